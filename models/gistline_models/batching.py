@@ -1,0 +1,101 @@
+"""Forms batches in which a text's answer cannot depend on its batch mates, and runs them.
+
+Floating-point sums change with the length of a row, and int8 rounding magnifies the change. So
+a text is padded to a width that follows from its own length, and shares a call only with texts
+of the same width.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import groupby
+from typing import Any, TypeVar
+
+import joblib
+import numpy as np
+from numpy.typing import NDArray
+
+from gistline_models.pieces import Reading
+from gistline_models.vocabulary import UNKNOWN, Source
+
+Arrays = dict[str, NDArray[Any]]
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+# Larger calls spill out of the CPU's cache and run slower.
+PIECES_PER_CALL = 384
+
+
+def piece_width(reading: Reading) -> int:
+    return len(reading.pieces) + -len(reading.pieces) % 4
+
+
+def word_width(source: Source) -> int:
+    return len(source.words) + -len(source.words) % 16
+
+
+def pad(rows: Sequence[Sequence[int]], width: int, filler: int = 0) -> NDArray[np.int64]:
+    padded = np.full((len(rows), width), filler, dtype=np.int64)
+    for target, row in zip(padded, rows, strict=True):
+        target[: len(row)] = row
+    return padded
+
+
+def piece_arrays(readings: Sequence[Reading]) -> Arrays:
+    width = max(map(piece_width, readings))
+    lengths = np.array([len(reading.pieces) for reading in readings])
+    return {
+        "pieces": pad([reading.pieces for reading in readings], width),
+        "piece_mask": np.arange(width) < lengths[:, None],
+    }
+
+
+def source_arrays(sources: Sequence[Source]) -> Arrays:
+    width = max(map(word_width, sources))
+    return piece_arrays(sources) | {
+        "first_pieces": pad([source.first_pieces for source in sources], width),
+        "word_ids": pad([source.word_ids for source in sources], width, UNKNOWN),
+    }
+
+
+def equal_width_batches(
+    widths: Sequence[int], capacity: int, lengths: Sequence[int] | None = None
+) -> list[list[int]]:
+    """Groups indices into batches of one width each, with `capacity` cells at most.
+
+    Within a width, items of similar `lengths` go together.
+    """
+    batches = []
+    keys = list(zip(widths, lengths or widths, strict=True))
+    order = sorted(range(len(widths)), key=keys.__getitem__, reverse=True)
+    for width, group in groupby(order, key=widths.__getitem__):
+        members = list(group)
+        parts = -(-len(members) // max(capacity // max(width, 1), 1))
+        batches += [part.tolist() for part in np.array_split(members, parts)]
+    return batches
+
+
+@cache
+def usable_cores() -> int:
+    """Honours a container's CPU quota, which os.cpu_count does not."""
+    return int(joblib.cpu_count())
+
+
+def run_batches(
+    answer: Callable[[list[Item]], Iterable[Answer]],
+    items: Sequence[Item],
+    batches: list[list[int]],
+    threads: int,
+) -> list[Answer]:
+    """Answers in the items' order. One-thread calls side by side beat one many-thread call."""
+
+    def run(batch: list[int]) -> list[tuple[int, Answer]]:
+        return list(zip(batch, answer([items[index] for index in batch]), strict=True))
+
+    if min(threads, len(batches)) <= 1:
+        answered = list(map(run, batches))
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            answered = list(pool.map(run, batches))
+    by_index = dict(pair for pairs in answered for pair in pairs)
+    return [by_index[index] for index in range(len(items))]

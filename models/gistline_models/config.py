@@ -1,0 +1,69 @@
+"""The one description of a model, saved with it. A preset is this in YAML."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Task = Literal["summarizer", "classifier"]
+Share = Annotated[float, Field(ge=0, lt=1)]
+Rate = Annotated[float, Field(gt=0, le=0.1)]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True
+    )
+
+
+class EncoderShape(Record):
+    """The sizes of a BERT, under the names in its config.json."""
+
+    vocab_size: int
+    hidden_size: int
+    intermediate_size: int
+    num_hidden_layers: int
+    num_attention_heads: int
+    max_position_embeddings: int
+    layer_norm_eps: float
+
+
+class EncoderConfig(Record):
+    pretrained: str
+    window: int = Field(ge=8)
+    dropout: Share
+
+
+class DecoderConfig(Record):
+    vocabulary: int = Field(ge=0)
+    dropout: Share
+
+
+class SearchConfig(Record):
+    beam: int = Field(ge=1, le=64)
+    word_bonus: float | None = Field(default=None, ge=0)
+
+
+class TrainingConfig(Record):
+    epochs: int = Field(ge=1)
+    min_steps: int = Field(ge=1)
+    batch_size: int = Field(ge=1)
+    encoder_rate: Rate
+    head_rate: Rate
+    weight_decay: Share
+
+
+class SummarizerConfig(Record):
+    task: Literal["summarizer"]
+    encoder: EncoderConfig
+    decoder: DecoderConfig
+    search: SearchConfig
+    training: TrainingConfig
+
+
+class ClassifierConfig(Record):
+    task: Literal["classifier"]
+    encoder: EncoderConfig
+    training: TrainingConfig
+
+
+ModelConfig = Annotated[SummarizerConfig | ClassifierConfig, Field(discriminator="task")]

@@ -1,0 +1,67 @@
+"""Drives any summarizer's two graphs for the search.
+
+`encode` gives arrays named `memory.*`, which never change, and `state.*`, which each hypothesis
+carries: a recurrent decoder's hidden layers, or a feed-forward decoder's last few words. `step`
+takes both with the search's inputs, and gives `log_probs` and a `next.*` for each `state.*`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gistline_models.batching import (
+    PIECES_PER_CALL,
+    Arrays,
+    equal_width_batches,
+    piece_width,
+    source_arrays,
+)
+from gistline_models.graphs import Graph
+from gistline_models.search import Ids, Scores
+from gistline_models.vocabulary import Source
+
+MEMORY, STATE, NEXT = "memory.", "state.", "next."
+
+
+@dataclass(frozen=True)
+class GraphState:
+    memory: Arrays  # each [text, ...]
+    carried: Arrays  # each [text, beam, ...]
+
+    def step_inputs(self, previous: Ids, room: Ids) -> Arrays:
+        return self.memory | self.carried | {"previous": previous, "room": room}
+
+
+@dataclass(frozen=True)
+class GraphDecoder:
+    encode_graph: Graph
+    step_graph: Graph
+
+    def encode(self, sources: Sequence[Source], beam: int) -> GraphState:
+        """The sources must share one word width."""
+        batches = equal_width_batches(list(map(piece_width, sources)), PIECES_PER_CALL)
+        parts = [self.encode_graph(source_arrays([sources[i] for i in batch])) for batch in batches]
+        order = np.argsort(np.concatenate(batches))
+        arrays = {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
+        return GraphState(
+            {name: array for name, array in arrays.items() if name.startswith(MEMORY)},
+            {
+                name: np.repeat(array[:, None], beam, axis=1)
+                for name, array in arrays.items()
+                if name.startswith(STATE)
+            },
+        )
+
+    def step(self, state: GraphState, previous: Ids, room: Ids) -> tuple[Scores, GraphState]:
+        arrays = self.step_graph(state.step_inputs(previous, room))
+        carried = {name: arrays[NEXT + name.removeprefix(STATE)] for name in state.carried}
+        return arrays["log_probs"], GraphState(state.memory, carried)
+
+    def reorder(self, state: GraphState, texts: Ids, parents: Ids) -> GraphState:
+        memory = {
+            name: array if len(array) == len(texts) else array[texts]
+            for name, array in state.memory.items()
+        }
+        carried = {name: array[texts[:, None], parents] for name, array in state.carried.items()}
+        return GraphState(memory, carried)

@@ -1,0 +1,96 @@
+"""The files of a model folder, and the manifest that describes them."""
+
+import hashlib
+import json
+from datetime import datetime
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from gistline_models.config import EncoderShape, ModelConfig, Record
+from gistline_models.errors import GistlineError, describe
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+TOKENIZER = "tokenizer.json"
+VOCABULARY = "vocabulary.json"
+WEIGHTS = "weights.safetensors"
+ENCODE_GRAPH = "encode.onnx"
+STEP_GRAPH = "step.onnx"
+CLASSIFY_GRAPH = "classify.onnx"
+
+
+class Style(Record):
+    """How a summarizer writes, learned from its examples. Lengths count punctuation too."""
+
+    shortest: int
+    usual: int
+    longest: int
+    word_bonus: float
+
+
+class TrainingData(Record):
+    fingerprint: str
+    train_rows: int
+    dev_rows: int
+
+
+class TrainingRun(Record):
+    seed: int
+    steps: int
+    epochs: float
+    seconds: float
+    device: str
+
+
+class Manifest(Record):
+    format_version: int = FORMAT_VERSION
+    name: str
+    version: str
+    created: datetime
+    config: ModelConfig
+    encoder_shape: EncoderShape
+    labels: list[str] | None = None
+    style: Style | None = None
+    data: TrainingData
+    run: TrainingRun
+    scores: dict[str, float]
+    checksums: dict[str, str]
+
+    @property
+    def tag(self) -> str:
+        return f"{self.name}:{self.version}"
+
+    def write(self, folder: Path) -> None:
+        text = self.model_dump_json(indent=2, exclude_none=True)
+        (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
+
+
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        fields = json.loads((folder / MANIFEST).read_bytes())
+        if fields["format_version"] > FORMAT_VERSION:
+            raise GistlineError(
+                f"The model in {folder} has format {fields['format_version']}, and this gistline "
+                f"reads up to format {FORMAT_VERSION}. Upgrade gistline."
+            )
+        return Manifest.model_validate(fields)
+    except FileNotFoundError:
+        raise GistlineError(f"{folder} is not a gistline model: it has no {MANIFEST}.") from None
+    except ValidationError as error:
+        raise GistlineError(f"{folder / MANIFEST} is damaged: {describe(error)}") from None
+    except (ValueError, KeyError, TypeError):
+        raise GistlineError(f"{folder / MANIFEST} is not a gistline manifest.") from None
+
+
+def checksum(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def verify(folder: Path, manifest: Manifest) -> None:
+    """Checks every file that answering needs."""
+    for name, expected in manifest.checksums.items():
+        file = folder / name
+        if name != WEIGHTS and not (file.is_file() and checksum(file) == expected):
+            raise GistlineError(f"{manifest.tag} is damaged: {file} is missing or has changed.")

@@ -1,0 +1,1 @@
+"""The networks in torch, for training and export. Answering a text never imports them."""

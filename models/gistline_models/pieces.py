@@ -1,0 +1,75 @@
+"""Turns texts into the word pieces that an encoder reads, up to its window."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tokenizers import Tokenizer
+
+from gistline_models.words import Word, clean, split_words
+
+# A text is cut before it is tokenized, so that a huge one costs no more than a full window.
+CHARACTERS_PER_PIECE = 16
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The part of a text that a model sees. A blank text has no pieces."""
+
+    pieces: list[int]
+    truncated: bool
+
+
+@dataclass(frozen=True)
+class WordReading(Reading):
+    words: list[Word]
+    first_pieces: list[int]
+
+
+class PieceReader:
+    def __init__(self, tokenizer_file: Path, window: int) -> None:
+        self.window = window
+        self._tokenizer = Tokenizer.from_file(str(tokenizer_file))
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True  # "[PAD]" in a text is plain text
+
+    def read(self, texts: Sequence[str]) -> list[Reading]:
+        openings = [self._opening(text) for text in texts]
+        encodings = self._tokenizer.encode_batch_fast([text for text, _ in openings])
+        return [
+            Reading(self._fit(encoding.ids) if text else [], cut or len(encoding) > self.window)
+            for (text, cut), encoding in zip(openings, encodings, strict=True)
+        ]
+
+    def read_words(self, texts: Sequence[str]) -> list[WordReading]:
+        """Also finds the whole words inside the window, and where each begins."""
+        openings = [self._opening(text) for text in texts]
+        splits = [split_words(text) for text, _ in openings]
+        encodings = self._tokenizer.encode_batch(
+            [[word.text for word in words] for words in splits], is_pretokenized=True
+        )
+        readings = []
+        for (_, cut), words, encoding in zip(openings, splits, encodings, strict=True):
+            owners = encoding.word_ids[1:-1]
+            room = self.window - 2
+            whole = min(len(words) - cut, owners[room] if len(owners) > room else room)
+            kept = words[: max(whole, 1)]
+            readings.append(
+                WordReading(
+                    pieces=self._fit(encoding.ids) if words else [],
+                    truncated=cut or len(kept) < len(words) or len(owners) > room,
+                    words=kept,
+                    first_pieces=[bisect_left(owners, index) + 1 for index in range(len(kept))],
+                )
+            )
+        return readings
+
+    def _opening(self, text: str) -> tuple[str, bool]:
+        text, limit = text.strip(), self.window * CHARACTERS_PER_PIECE
+        return clean(text[:limit]), len(text) > limit
+
+    def _fit(self, ids: list[int]) -> list[int]:
+        """Cuts to the window, keeping the closing marker."""
+        return ids if len(ids) <= self.window else [*ids[: self.window - 1], ids[-1]]
