@@ -1,0 +1,1 @@
+"""Trains, exports and scores models. Scoring, examples and presets need no torch."""

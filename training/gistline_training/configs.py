@@ -1,0 +1,44 @@
+"""Reads a preset, or a user's YAML file laid over one."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import TypeAdapter, ValidationError
+
+from gistline_models.config import ModelConfig, Task
+from gistline_models.errors import GistlineError, describe
+
+PRESETS = Path(__file__).parent / "presets"
+DEFAULT_PRESETS: dict[Task, str] = {"summarizer": "default", "classifier": "accurate"}
+
+
+def read_config(task: Task, preset: str | None = None, file: Path | None = None) -> ModelConfig:
+    if preset and file:
+        raise GistlineError("Give a preset or a config file, not both.")
+    presets = {path.stem: _read_yaml(path) for path in sorted(PRESETS.glob("*.yaml"))}
+    fitting = [name for name, fields in presets.items() if fields["task"] == task]
+    if preset and preset not in fitting:
+        raise GistlineError(f'No {task} preset "{preset}". The presets: {", ".join(fitting)}.')
+    fields = presets[preset or DEFAULT_PRESETS[task]]
+    for section, given in (_read_yaml(file) if file else {}).items():
+        both_maps = isinstance(given, dict) and isinstance(fields.get(section), dict)
+        fields[section] = fields[section] | given if both_maps else given
+    if fields["task"] != task:
+        raise GistlineError(f"{file} describes a {fields['task']}, not a {task}.")
+    try:
+        return TypeAdapter(ModelConfig).validate_python(fields)
+    except ValidationError as error:
+        raise GistlineError(f"{file} is not a valid config: {describe(error)}") from None
+
+
+def _read_yaml(file: Path) -> dict[str, Any]:
+    try:
+        fields = yaml.safe_load(file.read_bytes())
+    except OSError as error:
+        raise GistlineError(f"Cannot read {file}: {error.strerror}.") from None
+    except yaml.YAMLError as error:
+        raise GistlineError(f"{file} is not valid YAML: {error}") from None
+    if not isinstance(fields, dict):
+        raise GistlineError(f"{file} must hold a YAML mapping, such as `training: {{epochs: 3}}`.")
+    return fields

@@ -1,0 +1,102 @@
+"""What the Lightning modules share: batches, the optimizer, and the way out to ONNX."""
+
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from pytorch_lightning import LightningModule
+from torch import Tensor, nn
+
+from gistline_models.batching import Arrays
+from gistline_models.classifier import Classifier
+from gistline_models.config import TrainingConfig
+from gistline_models.graphs import Graph
+from gistline_models.summarizer import Summarizer
+from gistline_training.examples import Example
+from gistline_training.stages import Stage
+
+# Long texts get smaller batches, which bounds memory.
+PIECES_PER_ROW = 128
+
+
+class Learner(LightningModule, ABC):
+    network: nn.Module
+    dev_metric: str
+    tuning_passes = 0  # over the dev rows, in `finish`
+
+    def __init__(self, training: TrainingConfig, lengths: Sequence[int]) -> None:
+        super().__init__()
+        self.recipe = training
+        self.lengths = lengths
+
+    @abstractmethod
+    def collate(self, rows: list[int], rng: random.Random) -> Arrays: ...
+
+    @abstractmethod
+    def loss(self, batch: dict[str, Tensor]) -> Tensor: ...
+
+    @abstractmethod
+    def stages(self) -> dict[str, Stage]:
+        """The network as the graphs that the runtime calls, by file name."""
+
+    @abstractmethod
+    def runtime(self, graphs: dict[str, Graph], threads: int | None) -> Summarizer | Classifier:
+        """The product's own runtime over these graphs, whether in torch or in ONNX."""
+
+    @abstractmethod
+    def dev_score(self, dev: Sequence[Example]) -> float:
+        """Ranks checkpoints: higher is better."""
+
+    @abstractmethod
+    def finish(
+        self, folder: Path, graphs: dict[str, Graph], dev: Sequence[Example]
+    ) -> dict[str, Any]:
+        """Tunes the exported model, writes its other files, and gives its manifest fields."""
+
+    def in_torch(self) -> Any:
+        return self.runtime({name: stage.run for name, stage in self.stages().items()}, threads=1)
+
+    def epoch(self, rng: random.Random) -> list[list[int]]:
+        """Shuffled batches of texts of similar length, so that little time goes to padding."""
+        size = self.recipe.batch_size
+        rows = sorted(range(len(self.lengths)), key=lambda row: self.lengths[row] + 6 * rng.random())
+        batches: list[list[int]] = [[]]
+        for row in rows:
+            if len(batches[-1]) >= min(size, size * PIECES_PER_ROW / self.lengths[row]):
+                batches.append([])
+            batches[-1].append(row)
+        rng.shuffle(batches)
+        return batches
+
+    def batches(self, seed: int) -> Iterator[dict[str, Tensor]]:
+        rng = random.Random(seed)
+        while True:
+            for rows in self.epoch(rng):
+                yield {name: torch.from_numpy(a) for name, a in self.collate(rows, rng).items()}
+
+    def training_step(self, batch: dict[str, Tensor]) -> Tensor:
+        return self.loss(batch)
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        groups: dict[tuple[float, float], list[Tensor]] = {}
+        for name, parameter in self.network.named_parameters():
+            if parameter.requires_grad:
+                pretrained = name.startswith("encoder.")
+                rate = self.recipe.encoder_rate if pretrained else self.recipe.head_rate
+                decay = self.recipe.weight_decay if parameter.dim() > 1 else 0.0
+                groups.setdefault((rate, decay), []).append(parameter)
+        return torch.optim.AdamW(
+            [
+                {"params": parameters, "peak_rate": rate, "weight_decay": decay}
+                for (rate, decay), parameters in groups.items()
+            ],
+            betas=(0.9, 0.98),
+            fused=True,
+        )
+
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        # Lightning refuses to clip for a fused optimizer, in case the loss is scaled. Ours is not.
+        nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)

@@ -1,0 +1,18 @@
+task: summarizer
+encoder:
+  pretrained: sentence-transformers/all-MiniLM-L6-v2
+  window: 384
+  dropout: 0.1
+decoder:
+  vocabulary: 2500
+  dropout: 0.25
+search:
+  beam: 4
+  word_bonus: null
+training:
+  epochs: 6
+  min_steps: 200
+  batch_size: 32
+  encoder_rate: 2.0e-4
+  head_rate: 1.5e-3
+  weight_decay: 0.05

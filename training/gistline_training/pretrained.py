@@ -1,0 +1,90 @@
+"""Fetches a pretrained BERT, from a folder or the Hugging Face Hub, and loads its weights."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file
+
+from gistline_models.config import EncoderConfig, EncoderShape
+from gistline_models.errors import GistlineError
+from gistline_models.networks.encoder import Encoder
+
+FILES = ("config.json", "tokenizer.json", "model.safetensors")
+_LAYER_PARTS = {
+    "attend": ["attention.self.query", "attention.self.key", "attention.self.value"],
+    "merge": ["attention.output.dense"],
+    "attention_norm": ["attention.output.LayerNorm"],
+    "expand": ["intermediate.dense"],
+    "contract": ["output.dense"],
+    "output_norm": ["output.LayerNorm"],
+}
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    encoder: Encoder
+    shape: EncoderShape
+    tokenizer_file: Path
+
+
+def load_pretrained(config: EncoderConfig) -> Pretrained:
+    config_file, tokenizer_file, weights_file = (_find(config.pretrained, name) for name in FILES)
+    described = json.loads(config_file.read_bytes())
+    if (described.get("model_type"), described.get("hidden_act")) != ("bert", "gelu"):
+        raise GistlineError(f"{config.pretrained} is not a BERT with GELU, as an encoder must be.")
+    shape = EncoderShape(**{name: described[name] for name in EncoderShape.model_fields})
+    if config.window > shape.max_position_embeddings:
+        raise GistlineError(
+            f"encoder.window is {config.window}, but {config.pretrained} reads at most "
+            f"{shape.max_position_embeddings} pieces."
+        )
+    encoder = Encoder(shape, config.dropout)
+    encoder.load_state_dict(_renamed(load_file(weights_file), shape))
+    return Pretrained(encoder, shape, tokenizer_file)
+
+
+def _find(pretrained: str, name: str) -> Path:
+    folder = Path(pretrained).expanduser()
+    if folder.is_dir() or folder.is_absolute() or pretrained.startswith("."):
+        if not (folder / name).is_file():
+            raise GistlineError(f"The encoder folder {folder} has no {name}.")
+        return folder / name
+
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    import huggingface_hub
+
+    # The cache comes first, so that only the first training run touches the network.
+    cached = huggingface_hub.try_to_load_from_cache(pretrained, name)
+    try:
+        return Path(
+            cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(pretrained, name)
+        )
+    except (OSError, ValueError) as error:
+        raise GistlineError(
+            f"Could not fetch {name} of {pretrained} from the Hugging Face Hub "
+            f"({type(error).__name__}).\nWithout the Hub, put {', '.join(FILES)} in a folder, and "
+            "name it as encoder.pretrained in a YAML file for --config."
+        ) from error
+
+
+def _renamed(stored: dict[str, torch.Tensor], shape: EncoderShape) -> dict[str, torch.Tensor]:
+    bert = {
+        name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): tensor
+        for name, tensor in stored.items()
+    }
+    weights = {
+        "pieces.weight": bert["embeddings.word_embeddings.weight"],
+        # Every piece belongs to the first segment, so its embedding joins the positions'.
+        "positions.weight": bert["embeddings.position_embeddings.weight"]
+        + bert["embeddings.token_type_embeddings.weight"][0],
+    }
+    for kind in ("weight", "bias"):
+        weights[f"norm.{kind}"] = bert[f"embeddings.LayerNorm.{kind}"]
+        for layer in range(shape.num_hidden_layers):
+            for ours, theirs in _LAYER_PARTS.items():
+                parts = [bert[f"encoder.layer.{layer}.{part}.{kind}"] for part in theirs]
+                weights[f"layers.{layer}.{ours}.{kind}"] = torch.cat(parts)
+    return weights

@@ -1,0 +1,121 @@
+"""Rewrites an ONNX graph's weight products and embedding tables as int8.
+
+ONNX Runtime's own dynamic quantization takes one scale for a whole batch, which makes a text's
+answer depend on its batch mates. Here each row of activations has its own. The weights of a
+product keep to 7 bits, since sums of 8-bit products can saturate on a CPU without VNNI.
+
+A weight `w` becomes `w.int8` [in, out] and `w.scale` [out] for a product, and `w.rows`
+[row, dim] and `w.row_scale` [row, 1] for a table: enough to rebuild the network from the graph.
+"""
+
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+PRODUCT_LIMIT, TABLE_LIMIT, ACTIVATION_LIMIT = 63, 127, 127
+RUNTIME_DOMAIN = "com.microsoft"
+
+
+def _to_int8(rows: NDArray[Any], limit: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    scales = np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-12) / limit
+    return np.round(rows / scales).astype(np.int8), scales.astype(np.float32)
+
+
+class _Rewriter:
+    def __init__(self, graph: onnx.GraphProto) -> None:
+        self.constants = {t.name: numpy_helper.to_array(t) for t in graph.initializer}
+        self.transposes = {
+            node.output[0]: node.input[0]
+            for node in graph.node
+            if node.op_type == "Transpose" and self._is_matrix(node.input[0])
+        }
+        self.nodes: list[NodeProto] = []
+        self.rounded: dict[str, tuple[str, str]] = {}
+
+    def rewrite(self, node: NodeProto) -> None:
+        if node.op_type == "MatMul" and node.input[1] in self.transposes:
+            self._product(node.input[0], self.transposes[node.input[1]], node.output[0])
+        elif node.op_type == "Gemm" and self._is_matrix(node.input[1]):
+            raise NotImplementedError("Give each nn.Linear a [text, position, dim] input.")
+        elif node.op_type == "Gather" and self._is_matrix(node.input[0]):
+            self._look_up(node.input[0], node.input[1], node.output[0])
+        else:
+            self.nodes.append(node)
+
+    def _product(self, values: str, weight: str, output: str) -> None:
+        integers, scales = _to_int8(self.constants[weight], PRODUCT_LIMIT)
+        rounded, peaks = self._round_rows(values, output)
+        inputs = [
+            rounded,
+            self._constant(f"{weight}.int8", integers.T),
+            self._constant("activation_step", np.float32(1 / ACTIVATION_LIMIT)),
+            self._constant(f"{weight}.scale", scales[:, 0]),
+            "activation_zero",
+        ]
+        unscaled = self._add("MatMulIntegerToFloat", inputs, f"{output}.raw", domain=RUNTIME_DOMAIN)
+        self._add("Mul", [unscaled, peaks], output)
+
+    def _round_rows(self, values: str, name: str) -> tuple[str, str]:
+        if values not in self.rounded:
+            sizes = self._add("Abs", [values], f"{name}.sizes")
+            last_axis = self._constant("last_axis", np.array([-1]))
+            peaks = self._add("ReduceMax", [sizes, last_axis], f"{name}.peaks")
+            peaks = self._add("Max", [peaks, self._constant("tiny", np.float32(1e-12))], f"{name}.p")
+            unit = self._add("Div", [values, peaks], f"{name}.unit")
+            step = self._constant("activation_step", np.float32(1 / ACTIVATION_LIMIT))
+            zero = self._constant("activation_zero", np.uint8(128))
+            rounded = self._add("QuantizeLinear", [unit, step, zero], f"{name}.rounded")
+            self.rounded[values] = rounded, peaks
+        return self.rounded[values]
+
+    def _look_up(self, table: str, indices: str, output: str) -> None:
+        integers, scales = _to_int8(self.constants[table], TABLE_LIMIT)
+        self._constant(f"{table}.rows", integers)
+        self._constant(f"{table}.row_scale", scales)
+        rows = self._add("Gather", [f"{table}.rows", indices], f"{output}.rows")
+        rows = self._add("Cast", [rows], f"{output}.floats", to=TensorProto.FLOAT)
+        row_scales = self._add("Gather", [f"{table}.row_scale", indices], f"{output}.scales")
+        self._add("Mul", [rows, row_scales], output)
+
+    def _is_matrix(self, name: str) -> bool:
+        return name in self.constants and self.constants[name].ndim == 2
+
+    def _constant(self, name: str, value: Any) -> str:
+        self.constants[name] = np.asarray(value, order="C")
+        return name
+
+    def _add(self, operator: str, inputs: list[str], output: str, **attributes: Any) -> str:
+        self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
+        return output
+
+
+def quantize(model: onnx.ModelProto) -> onnx.ModelProto:
+    """The new model holds only what its outputs need: no float weights and no source paths."""
+    graph = model.graph
+    rewriter = _Rewriter(graph)
+    for node in graph.node:
+        rewriter.rewrite(node)
+
+    needed = {output.name for output in graph.output}
+    nodes = []
+    for node in reversed(rewriter.nodes):
+        if needed.intersection(node.output):
+            needed.update(node.input)
+            nodes.append(node)
+    inputs = [value for value in graph.input if value.name in needed]
+    for part in [*nodes, *inputs, *graph.output]:
+        part.ClearField("metadata_props")
+        part.ClearField("doc_string")
+    constants = [
+        numpy_helper.from_array(array, name)
+        for name, array in rewriter.constants.items()
+        if name in needed
+    ]
+    return helper.make_model(
+        helper.make_graph(nodes[::-1], "gistline", inputs, graph.output, constants),
+        opset_imports=[*model.opset_import, helper.make_opsetid(RUNTIME_DOMAIN, 1)],
+        ir_version=model.ir_version,
+    )

@@ -1,0 +1,88 @@
+"""A network's methods as graphs of named tensors, to run in torch or to export."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gistline_models.batching import Arrays, piece_arrays, source_arrays
+from gistline_models.decoder import MEMORY, NEXT, STATE, GraphDecoder
+from gistline_models.manifest import CLASSIFY_GRAPH, ENCODE_GRAPH, STEP_GRAPH
+from gistline_models.vocabulary import END, Source
+from gistline_models.words import Word
+
+Tensors = dict[str, Tensor]
+
+
+class Stage(nn.Module):
+    def __init__(
+        self,
+        network: nn.Module,
+        compute: Callable[[Tensors], Tensors],
+        sample: Callable[[int], Arrays],
+    ) -> None:
+        """`sample(scale)` makes inputs whose free axes all grow with the scale."""
+        super().__init__()
+        self.sample = sample
+        self.network = network
+        self.compute = compute
+
+    def forward(self, inputs: Tensors) -> Tensors:
+        return self.compute(inputs)
+
+    @torch.no_grad()
+    def run(self, arrays: Arrays) -> Arrays:
+        device = next(self.network.parameters()).device
+        outputs = self({name: torch.from_numpy(a).to(device) for name, a in arrays.items()})
+        return {
+            name: (tensor.float() if tensor.is_floating_point() else tensor).cpu().numpy()
+            for name, tensor in outputs.items()
+        }
+
+
+def summarizer_stages(network: nn.Module) -> dict[str, Stage]:
+    """Wraps any network with `encode` and `step` methods for `GraphDecoder`."""
+
+    def encode(inputs: Tensors) -> Tensors:
+        memory, state = network.encode(**inputs)  # type: ignore[operator]
+        return _prefixed(MEMORY, memory) | _prefixed(STATE, state)
+
+    def step(inputs: Tensors) -> Tensors:
+        log_probs, state = network.step(  # type: ignore[operator]
+            _under(MEMORY, inputs), _under(STATE, inputs), inputs["previous"], inputs["room"]
+        )
+        return {"log_probs": log_probs} | _prefixed(NEXT, state)
+
+    def step_sample(scale: int) -> Arrays:
+        beam = scale + 3
+        state = GraphDecoder(encode_stage.run, step_stage.run).encode(_sources(scale), beam)
+        previous = np.zeros((scale, beam), dtype=np.int64)
+        return state.step_inputs(previous, room=np.stack([previous, previous], axis=2))
+
+    encode_stage = Stage(network, encode, lambda scale: source_arrays(_sources(scale)))
+    step_stage = Stage(network, step, step_sample)
+    return {ENCODE_GRAPH: encode_stage, STEP_GRAPH: step_stage}
+
+
+def classifier_stages(network: nn.Module) -> dict[str, Stage]:
+    """Wraps any network that maps pieces to logits."""
+
+    def classify(inputs: Tensors) -> Tensors:
+        return {"probabilities": network(**inputs).float().softmax(-1)}
+
+    return {CLASSIFY_GRAPH: Stage(network, classify, lambda scale: piece_arrays(_sources(scale)))}
+
+
+def _sources(scale: int) -> list[Source]:
+    words = [Word("a", " ")] * 16 * scale
+    source = Source([0] * 4 * scale, False, words, [1] * len(words), [END] * len(words))
+    return [source] * scale
+
+
+def _prefixed(prefix: str, tensors: Tensors) -> Tensors:
+    return {prefix + name: tensor for name, tensor in tensors.items()}
+
+
+def _under(prefix: str, tensors: Tensors) -> Tensors:
+    return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}
