@@ -1,0 +1,17 @@
+service: gistline.bento:Gistline
+# Named one by one, since BentoML would otherwise pack everything here, secrets and data included.
+include:
+  - /gistline/__init__.py
+  - /gistline/bento.py
+  - /models/gistline_models/
+  - /service/gistline_service/
+exclude:
+  - __pycache__/
+  - /models/gistline_models/networks/
+description: Summarizes and labels texts.
+envs:
+  - name: BENTOML_DO_NOT_TRACK
+    value: "true"
+python:
+  requirements_txt: service/gistline_service/requirements.txt
+  lock_packages: false

@@ -1,0 +1,3 @@
+from gistline.cli import main
+
+main()

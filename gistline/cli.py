@@ -1,0 +1,103 @@
+"""The command line's grammar. It imports nothing heavy until a command runs."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from gistline import __version__
+
+MODEL = "a name, name:version or a folder"
+FILE = "CSV or JSON Lines, gzipped or not"
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = vars(parser().parse_args(arguments))
+    from gistline.commands import run
+
+    sys.exit(run(options.pop("command"), options))
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="gistline", description="Train and serve sentence summarizers and text classifiers."
+    )
+    top.add_argument("--version", action="version", version=f"gistline {__version__}")
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+
+    summarize = _command(commands, "summarize", "write a headline for each text")
+    _add_texts(summarize, "starter-summarizer")
+    summarize.add_argument("--min-words", type=int, metavar="N", help="a maximum wins over it")
+    summarize.add_argument("--max-words", type=int, metavar="N", help="never exceeded")
+    summarize.add_argument("--max-chars", type=int, metavar="N", help="never exceeded")
+
+    classify = _command(commands, "classify", "label each text")
+    _add_texts(classify, "starter-classifier")
+    classify.add_argument("--top-k", type=int, metavar="K", help="give the K likeliest labels")
+
+    train = _command(commands, "train", "train a model on a file of examples, and store it")
+    train.add_argument("task", choices=["summarizer", "classifier"])
+    train.add_argument("file", metavar="FILE", help=FILE)
+    train.add_argument("--name", required=True, help="the model gets a new version of this name")
+    recipe = train.add_mutually_exclusive_group()
+    recipe.add_argument("--preset", metavar="P", help="summarizer: default; classifier: accurate")
+    recipe.add_argument("--config", metavar="YAML", help="settings to lay over the default preset")
+    train.add_argument("--dev", metavar="FILE", help="held-out examples (default: split off FILE)")
+    train.add_argument("--minutes", type=float, metavar="M", help="how long all of it may take")
+    train.add_argument("--seed", type=int, default=0, metavar="S", help="default: 0")
+    _add_columns(train)
+
+    evaluate = _command(commands, "evaluate", "score a model on a file, beside a trivial baseline")
+    evaluate.add_argument("model", metavar="MODEL", help=MODEL)
+    evaluate.add_argument("file", metavar="FILE", help=FILE)
+    _add_columns(evaluate)
+    _add_json(evaluate, "print JSON")
+
+    models = commands.add_parser("models", help="list and inspect models")
+    model_commands = models.add_subparsers(required=True, metavar="COMMAND")
+    _add_json(_command(model_commands, "list", "list every model and version"), "print JSON")
+    show = _command(model_commands, "show", "show a model's scores, settings and files")
+    show.add_argument("model", metavar="MODEL", help=MODEL)
+    _add_json(show, "print JSON")
+
+    serve = _command(commands, "serve", "answer over HTTP")
+    _add_served_models(serve)
+    serve.add_argument("--host", default="127.0.0.1", metavar="H", help="default: 127.0.0.1")
+    serve.add_argument("--port", type=int, default=3000, metavar="P", help="default: 3000")
+
+    _add_served_models(_command(commands, "build", "pack the service and its models as a Bento"))
+    return top
+
+
+def _command(
+    group: "argparse._SubParsersAction[argparse.ArgumentParser]", name: str, purpose: str
+) -> argparse.ArgumentParser:
+    command = group.add_parser(name, help=purpose, description=purpose)
+    command.set_defaults(command=name)
+    return command
+
+
+def _add_json(command: argparse.ArgumentParser, purpose: str) -> None:
+    command.add_argument("--json", dest="as_json", action="store_true", help=purpose)
+
+
+def _add_texts(command: argparse.ArgumentParser, starter: str) -> None:
+    command.add_argument(
+        "texts", nargs="*", metavar="TEXT", help="default: each line of standard input"
+    )
+    command.add_argument("--model", default=starter, help=f"{MODEL} (default: {starter})")
+    _add_json(command, "print one JSON result a line")
+
+
+def _add_columns(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("columns", "each a name, or a position from 1")
+    group.add_argument(
+        "--text-column", action="append", metavar="C", help="default: text; repeat to join several"
+    )
+    group.add_argument("--summary-column", metavar="C", help="default: summary")
+    group.add_argument("--label-column", metavar="C", help="default: label")
+
+
+def _add_served_models(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("models", "with neither, both starters")
+    group.add_argument("--summarizer", metavar="MODEL", help=MODEL)
+    group.add_argument("--classifier", metavar="MODEL", help=MODEL)

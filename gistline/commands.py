@@ -1,0 +1,151 @@
+"""Runs each command: results to standard output, all else to standard error."""
+
+import json
+import logging
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import yaml
+
+import gistline
+from gistline_models.errors import GistlineError
+from gistline_models.results import DEFAULT_TOP_K, Classification, Summary
+from gistline_service import registry
+
+log = logging.getLogger("gistline")
+
+
+def run(command: str, options: dict[str, Any]) -> int:
+    """Gives the exit status."""
+    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.setLevel(logging.INFO)
+    # As an exception, so that an unfinished model's files are removed.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    try:
+        COMMANDS[command](**options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (GistlineError, OSError, UnicodeEncodeError) as error:
+        log.error(error)
+        return 1
+    except KeyboardInterrupt:
+        log.error("Interrupted.")
+        return 130
+    return 0
+
+
+def summarize(texts: list[str], model: str, as_json: bool, **limits: int | None) -> None:
+    summarizer = gistline.load(registry.find(model, "summarizer").folder)
+    _answer(
+        texts,
+        lambda batch: summarizer.summarize(batch, **limits),
+        Summary.model_dump_json if as_json else lambda result: result.summary,
+    )
+
+
+def classify(texts: list[str], model: str, as_json: bool, top_k: int | None) -> None:
+    def plain(result: Classification) -> str:
+        return "\t".join(f"{label}\t{score:.2f}" for label, score in result.scores.items())
+
+    classifier = gistline.load(registry.find(model, "classifier").folder)
+    if top_k is None:
+        top_k = DEFAULT_TOP_K if as_json else 1
+    _answer(
+        texts,
+        lambda batch: classifier.classify(batch, top_k=top_k),
+        Classification.model_dump_json if as_json else plain,
+    )
+
+
+def _answer(
+    texts: list[str], answer: Callable[[list[str]], list[Any]], show: Callable[[Any], str]
+) -> None:
+    truncated = 0
+    for batch in [texts] if texts else _waiting_lines():
+        results = answer(batch)
+        truncated += sum(result.truncated for result in results)
+        print("\n".join(map(show, results)), flush=True)
+    if truncated:
+        log.warning(f"Texts too long for the model, read only in part: {truncated:,}.")
+
+
+def _waiting_lines() -> Iterator[list[str]]:
+    """Standard input, in batches of the whole lines that have arrived."""
+    stream: Any = sys.stdin.buffer
+    lines_read = 0
+    while block := stream.read1(2**20):
+        if not block.endswith(b"\n"):
+            block += stream.readline()
+        try:
+            lines = block.decode().removesuffix("\n").split("\n")
+        except UnicodeDecodeError as error:
+            line = lines_read + block.count(b"\n", 0, error.start) + 1
+            raise GistlineError(f"Line {line} of standard input is not UTF-8 text.") from None
+        lines_read += len(lines)
+        yield lines
+
+
+def train(**options: Any) -> None:
+    print(gistline.train(**options))
+
+
+def evaluate(model: str, file: str, as_json: bool, **columns: Any) -> None:
+    from gistline.example_files import Columns
+    from gistline.learning import score_file
+
+    named = Columns(columns["text_column"], columns["summary_column"], columns["label_column"])
+    evaluation = score_file(model, file, named)
+    if as_json:
+        print(json.dumps(evaluation.as_dict()))
+    else:
+        print(f"{evaluation.rows:,} rows\n{evaluation.table(evaluation.model)}")
+
+
+def list_models(as_json: bool) -> None:
+    models = gistline.list_models()
+    if as_json:
+        print(json.dumps(models))
+        return
+    width = max(len(model["model"]) for model in models)
+    print(f"{'MODEL':{width}}  {'TASK':10}  {'CREATED (UTC)':16}  DEV SCORES")
+    for model in models:
+        created = model["created"][:16].replace("T", " ")
+        scores = "  ".join(f"{name} {value:.1f}" for name, value in model["scores"].items())
+        print(f"{model['model']:{width}}  {model['task']}  {created}  {scores}".rstrip())
+
+
+def show_model(model: str, as_json: bool) -> None:
+    shown = gistline.show_model(model)
+    if as_json:
+        print(json.dumps(shown))
+    else:
+        print(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True), end="")
+
+
+def serve(**options: Any) -> None:
+    from gistline import deployment
+
+    deployment.serve(**options)
+
+
+def build(**models: str | None) -> None:
+    tag = gistline.build(**models)
+    log.info(f"Run it with: bentoml serve {tag}")
+    print(tag)
+
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "summarize": summarize,
+    "classify": classify,
+    "train": train,
+    "evaluate": evaluate,
+    "list": list_models,
+    "show": show_model,
+    "serve": serve,
+    "build": build,
+}

@@ -1,0 +1,145 @@
+"""Trains and scores models on a user's file."""
+
+import json
+import logging
+import math
+import shlex
+import sys
+import time
+from collections import Counter
+from collections.abc import Sequence
+from importlib.metadata import distribution
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gistline.example_files import Column, Columns, read_examples, some_of
+from gistline_models.classifier import Classifier
+from gistline_models.config import Task
+from gistline_models.errors import GistlineError
+from gistline_models.loading import load_folder
+from gistline_models.starters import TASKS
+from gistline_service import registry
+from gistline_training.configs import read_config
+from gistline_training.examples import FEWEST_TO_SPLIT, Example, label_key, split_off_dev
+
+if TYPE_CHECKING:
+    from gistline_training.evaluation import Evaluation
+
+log = logging.getLogger("gistline")
+
+TRAIN_EXTRA = ("torch", "pytorch_lightning", "onnx", "onnxscript", "safetensors")
+
+
+def train(
+    task: Task,
+    file: str | Path,
+    *,
+    name: str,
+    dev: str | Path | None = None,
+    preset: str | None = None,
+    config: str | Path | None = None,
+    minutes: float | None = None,
+    seed: int = 0,
+    text_column: Column | Sequence[Column] | None = None,
+    summary_column: Column | None = None,
+    label_column: Column | None = None,
+) -> str:
+    """Trains a "summarizer" or a "classifier", stores it, and gives its `name:version`.
+
+    Progress goes to the "gistline" logger, at level INFO.
+    """
+    started = time.monotonic()
+    if not all(map(find_spec, TRAIN_EXTRA)):
+        raise GistlineError(f"Training needs the train extra. Install it:\n{_install_command()}")
+    if task not in TASKS:
+        raise GistlineError(f'The task is "summarizer" or "classifier", not "{task}".')
+    if minutes is not None and not 0 < minutes < math.inf:
+        raise GistlineError("minutes must be a number above 0.")
+    if not 0 <= seed < 2**32:
+        raise GistlineError(f"seed must be from 0 to {2**32 - 1}.")
+    model_config = read_config(task, preset, Path(config) if config else None)
+
+    from gistline_service import store
+
+    store.check_name(name, task)
+    columns = Columns(text_column, summary_column, label_column)
+    examples = read_examples(Path(file), task, columns)
+    if task == "classifier":
+        _check_labels(examples, file)
+    if dev:
+        held_out = read_examples(Path(dev), task, columns)
+    else:
+        examples, held_out = split_off_dev(examples, task, seed)
+    log.info(f"Training a {task} on {len(examples):,} rows, with {len(held_out):,} held out")
+    if not held_out:
+        log.warning(f"The model gets no score: that takes {FEWEST_TO_SPLIT} different rows or --dev.")
+
+    with store.workspace() as folder:
+        from gistline_training.recipe import train_into
+
+        manifest = train_into(
+            folder,
+            name,
+            model_config,
+            examples,
+            held_out,
+            seed=seed,
+            started=started,
+            minutes=minutes,
+            report=log.info,
+        )
+        store.save(folder)
+    return manifest.tag
+
+
+def evaluate(
+    model: str | Path,
+    file: str | Path,
+    *,
+    text_column: Column | Sequence[Column] | None = None,
+    summary_column: Column | None = None,
+    label_column: Column | None = None,
+) -> dict[str, Any]:
+    """A model's scores on a file, and a trivial baseline's under "baseline"."""
+    return score_file(model, file, Columns(text_column, summary_column, label_column)).as_dict()
+
+
+def score_file(model: str | Path, file: str | Path, columns: Columns) -> "Evaluation":
+    entry = registry.find(model)
+    examples = read_examples(Path(file), entry.manifest.config.task, columns)
+    loaded = load_folder(entry.folder)
+    if isinstance(loaded, Classifier):
+        known = set(map(label_key, loaded.labels))
+        new = Counter(label for _, label in examples if label_key(label) not in known)
+        if new:
+            log.warning(
+                f"{new.total():,} rows count as wrong, since {loaded.name} does not know their "
+                f"label: {some_of(list(new))}."
+            )
+    from gistline_training import evaluation  # rouge-score takes a second to import
+
+    return evaluation.evaluate(loaded, examples)
+
+
+def _check_labels(examples: list[Example], file: str | Path) -> None:
+    counts = Counter(example.target for example in examples)
+    if len(counts) == 1:
+        raise GistlineError(
+            f'Every row of {file} has the label "{examples[0].target}". '
+            "A classifier needs at least two labels."
+        )
+    if rare := [label for label, rows in counts.items() if rows == 1]:
+        log.warning(f"{file}: labels with only one row are kept, but learn little: {some_of(rare)}.")
+
+
+def _install_command() -> str:
+    """Installs from where this copy came from: the name alone could be another's on PyPI."""
+    origin = json.loads(distribution("gistline").read_text("direct_url.json") or "{}")
+    requirement = "gistline[train]"
+    if vcs := origin.get("vcs_info"):
+        requirement += f" @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
+    elif origin:
+        requirement += f" @ {origin['url']}"
+    editable = ["-e"] * origin.get("dir_info", {}).get("editable", False)
+    return shlex.join([sys.executable, "-m", "pip", "install", *editable, requirement])
