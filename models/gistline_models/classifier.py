@@ -47,7 +47,11 @@ class Classifier(Model):
         if not readings[0].pieces:  # blank texts have a width, and so a batch, of their own
             return [
                 Classification(
-                    label=None, confidence=None, scores={}, status="empty", truncated=blank.truncated
+                    label=None,
+                    confidence=None,
+                    scores={},
+                    status="empty",
+                    truncated=blank.truncated,
                 )
                 for blank in readings
             ]

@@ -29,7 +29,9 @@ def load_folder(
         manifest.tag,
         reader,
         Vocabulary(json.loads((folder / files.VOCABULARY).read_bytes())),
-        GraphDecoder(open_graph(folder / files.ENCODE_GRAPH), open_graph(folder / files.STEP_GRAPH)),
+        GraphDecoder(
+            open_graph(folder / files.ENCODE_GRAPH), open_graph(folder / files.STEP_GRAPH)
+        ),
         manifest.style,
         config.search.beam,
         threads,

@@ -4,8 +4,9 @@ import hashlib
 import json
 from datetime import datetime
 from pathlib import Path
+from typing import Self
 
-from pydantic import ValidationError
+from pydantic import ValidationError, model_validator
 
 from gistline_models.config import EncoderShape, ModelConfig, Record
 from gistline_models.errors import GistlineError, describe
@@ -56,6 +57,12 @@ class Manifest(Record):
     run: TrainingRun
     scores: dict[str, float]
     checksums: dict[str, str]
+
+    @model_validator(mode="after")
+    def _fits_its_task(self) -> Self:
+        if not (self.labels if self.config.task == "classifier" else self.style):
+            raise ValueError("a classifier needs labels, and a summarizer a style")
+        return self
 
     @property
     def tag(self) -> str:

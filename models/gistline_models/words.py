@@ -12,7 +12,9 @@ _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]{2,}|[^\S \u00a0\u202f]|[\x00-\x1f\
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
-_CLOSERS = ",.;:!?)\\]}\u2026\u201d\u2019\u00bb\u3001\u3002\uff0c\uff1b\uff1a\uff01\uff1f\uff09\u300b"
+_CLOSERS = (
+    ",.;:!?)\\]}\u2026\u201d\u2019\u00bb\u3001\u3002\uff0c\uff1b\uff1a\uff01\uff1f\uff09\u300b"
+)
 _OPENERS = "(\\[{\u201c\u2018\u00ab\u00bf\u00a1\uff08\u300a"
 _RUN = f"[^\\s{_CLOSERS}{_OPENERS}{_UNSPACED}\"'`\u2014]+"
 _POSSESSIVE = "['\u2019][sS]\\b"

@@ -39,9 +39,9 @@ def _positions(ids: Sequence[int], source_ids: list[int]) -> list[int | None]:
 
     positions: list[int | None] = []
     last = -1
-    for id_, following in zip(ids, [*ids[1:], END], strict=True):
+    for id_, following in zip(ids, [*ids, END][1:], strict=True):
         fits = [
-            (position == last + 1, followers[position] == following, position > last, -position)
+            (0 < position == last + 1, followers[position] == following, position > last, -position)
             for position in occurrences.get(id_, ())
         ]
         if fits:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import onnx
 import torch
+from onnxscript import optimizer
 
 from gistline_training.quantize import quantize
 from gistline_training.stages import Stage
@@ -36,8 +37,18 @@ def export(stage: Stage, file: Path) -> None:
             input_names=list(sample),
             output_names=list(stage.run(sample)),
             opset_version=OPSET,
-            optimize=False,  # it would fold the weights' names away; the runtime optimizes anyway
+            optimize=False,  # only after quantizing, which needs the weights' names
             verbose=False,
         )
     assert program
-    onnx.save(quantize(program.model_proto), file)
+    model = optimizer.optimize(quantize(program.model_proto))
+    _drop_notes(model.graph)
+    onnx.save(model, file)
+
+
+def _drop_notes(graph: onnx.GraphProto) -> None:
+    """The exporter's notes hold stack traces, with the paths of the machine that trained."""
+    graph.ClearField("value_info")
+    for part in [graph, *graph.node, *graph.input, *graph.output, *graph.initializer]:
+        part.ClearField("metadata_props")
+        part.ClearField("doc_string")

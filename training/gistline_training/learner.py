@@ -62,7 +62,9 @@ class Learner(LightningModule, ABC):
     def epoch(self, rng: random.Random) -> list[list[int]]:
         """Shuffled batches of texts of similar length, so that little time goes to padding."""
         size = self.recipe.batch_size
-        rows = sorted(range(len(self.lengths)), key=lambda row: self.lengths[row] + 6 * rng.random())
+        rows = sorted(
+            range(len(self.lengths)), key=lambda row: self.lengths[row] + 6 * rng.random()
+        )
         batches: list[list[int]] = [[]]
         for row in rows:
             if len(batches[-1]) >= min(size, size * PIECES_PER_ROW / self.lengths[row]):

@@ -36,6 +36,8 @@ class _Rewriter:
         self.rounded: dict[str, tuple[str, str]] = {}
 
     def rewrite(self, node: NodeProto) -> None:
+        if node.output[0] in self.transposes:
+            return
         if node.op_type == "MatMul" and node.input[1] in self.transposes:
             self._product(node.input[0], self.transposes[node.input[1]], node.output[0])
         elif node.op_type == "Gemm" and self._is_matrix(node.input[1]):
@@ -63,7 +65,9 @@ class _Rewriter:
             sizes = self._add("Abs", [values], f"{name}.sizes")
             last_axis = self._constant("last_axis", np.array([-1]))
             peaks = self._add("ReduceMax", [sizes, last_axis], f"{name}.peaks")
-            peaks = self._add("Max", [peaks, self._constant("tiny", np.float32(1e-12))], f"{name}.p")
+            peaks = self._add(
+                "Max", [peaks, self._constant("tiny", np.float32(1e-12))], f"{name}.p"
+            )
             unit = self._add("Div", [values, peaks], f"{name}.unit")
             step = self._constant("activation_step", np.float32(1 / ACTIVATION_LIMIT))
             zero = self._constant("activation_zero", np.uint8(128))
@@ -93,29 +97,20 @@ class _Rewriter:
 
 
 def quantize(model: onnx.ModelProto) -> onnx.ModelProto:
-    """The new model holds only what its outputs need: no float weights and no source paths."""
-    graph = model.graph
-    rewriter = _Rewriter(graph)
-    for node in graph.node:
+    rewriter = _Rewriter(model.graph)
+    for node in model.graph.node:
         rewriter.rewrite(node)
-
-    needed = {output.name for output in graph.output}
-    nodes = []
-    for node in reversed(rewriter.nodes):
-        if needed.intersection(node.output):
-            needed.update(node.input)
-            nodes.append(node)
-    inputs = [value for value in graph.input if value.name in needed]
-    for part in [*nodes, *inputs, *graph.output]:
-        part.ClearField("metadata_props")
-        part.ClearField("doc_string")
+    used = {name for node in rewriter.nodes for name in node.input}
     constants = [
         numpy_helper.from_array(array, name)
         for name, array in rewriter.constants.items()
-        if name in needed
+        if name in used
     ]
+    graph = model.graph
     return helper.make_model(
-        helper.make_graph(nodes[::-1], "gistline", inputs, graph.output, constants),
+        helper.make_graph(
+            rewriter.nodes, "gistline", graph.input, graph.output, constants, None, graph.value_info
+        ),
         opset_imports=[*model.opset_import, helper.make_opsetid(RUNTIME_DOMAIN, 1)],
         ir_version=model.ir_version,
     )

@@ -3,6 +3,7 @@
 import json
 import random
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -21,7 +22,8 @@ from gistline_models.networks.summarizer import PointerSummarizer
 from gistline_models.pieces import PieceReader
 from gistline_models.rules import room_left
 from gistline_models.summarizer import Summarizer
-from gistline_models.vocabulary import END, RESERVED, UNKNOWN, Vocabulary
+from gistline_models.vocabulary import END, RESERVED, UNKNOWN, Source, Vocabulary
+from gistline_models.words import Word
 from gistline_training.evaluation import score
 from gistline_training.examples import Example
 from gistline_training.learner import Learner
@@ -37,6 +39,11 @@ KEEP_LOSS_WEIGHT = 3.0
 TOLD_WORDS, TOLD_CHARACTERS = 0.12, 0.12
 
 
+@lru_cache(maxsize=200_000)
+def _stems(word: str) -> tuple[str, ...]:
+    return tuple(rouge_tokens(word) or [word])
+
+
 class SummarizerLearner(Learner):
     network: PointerSummarizer
     dev_metric = "ROUGE-1"
@@ -49,14 +56,15 @@ class SummarizerLearner(Learner):
         self.reader = PieceReader(pretrained.tokenizer_file, config.encoder.window)
         readings = self.reader.read_words([example.text for example in examples])
         super().__init__(config.training, [len(reading.pieces) for reading in readings])
-        self.summaries = [
+        summaries = [
             reading.words[:LONGEST_SUMMARY]
             for reading in self.reader.read_words([example.target for example in examples])
         ]
-        pairs = [(r.words, summary) for r, summary in zip(readings, self.summaries, strict=True)]
+        pairs = [(r.words, summary) for r, summary in zip(readings, summaries, strict=True)]
         self.entries = choose_words(pairs, config.decoder.vocabulary)
         self.vocabulary = Vocabulary(list(self.entries))
         self.sources = list(map(self.vocabulary.source, readings))
+        self.summaries = list(map(self._with_stand_ins, summaries, self.sources))
 
         lengths = np.quantile(list(map(len, self.summaries)), [0.02, 0.9, 1], method="nearest")
         shortest, usual, longest = lengths.tolist()
@@ -66,6 +74,15 @@ class SummarizerLearner(Learner):
             pretrained.encoder, len(self.vocabulary), config.decoder.dropout
         )
         self._start_words_from_encoder()
+
+    def _with_stand_ins(self, summary: list[Word], source: Source) -> list[Word]:
+        """Swaps a word that cannot be written for the source's form of it, if there is one."""
+        ids = self.vocabulary.ids(summary, source)
+        forms = {_stems(word.key): word for word in source.words} if UNKNOWN in ids else {}
+        return [
+            forms.get(_stems(word.key), word) if id_ == UNKNOWN else word
+            for word, id_ in zip(summary, ids, strict=True)
+        ]
 
     @torch.no_grad()
     def _start_words_from_encoder(self) -> None:
@@ -87,12 +104,14 @@ class SummarizerLearner(Learner):
         rooms = np.zeros((len(rows), steps, 2), dtype=np.int64)
         for room, source, summary in zip(rooms, sources, summaries, strict=True):
             targets.append([*self.vocabulary.ids(summary, source), END])
-            stems = {stem for word in summary for stem in rouge_tokens(word.key) or [word.key]}
-            kept.append([stems.issuperset(rouge_tokens(w.key) or [w.key]) for w in source.words])
+            stems = {stem for word in summary for stem in _stems(word.key)}
+            kept.append([stems.issuperset(_stems(word.key)) for word in source.words])
             if (draw := rng.random()) < TOLD_WORDS + TOLD_CHARACTERS:
                 used = np.cumsum([(0, 0)] + [word.size[:2] for word in summary], axis=0)
                 # A limit in characters is seldom met exactly.
-                told = (used[-1, 0], 0) if draw < TOLD_WORDS else (0, used[-1, 1] + rng.randrange(6))
+                told = (
+                    (used[-1, 0], 0) if draw < TOLD_WORDS else (0, used[-1, 1] + rng.randrange(6))
+                )
                 room[: len(used)] = room_left(np.array(told), used)
         return arrays | {
             "targets": pad(targets, steps),

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from importlib.resources import files
+from itertools import pairwise
 
 from gistline_models.words import Word
 
@@ -12,9 +13,7 @@ _PLAIN = re.compile(r"[^\W\d_]+(?:['\u2019-][^\W\d_]+)*|['\u2019]s|[,.:?]")
 _SENTENCE_ENDS = frozenset(".?!:")
 
 
-def choose_words(
-    pairs: Sequence[tuple[list[Word], list[Word]]], most: int
-) -> dict[str, int]:
+def choose_words(pairs: Sequence[tuple[list[Word], list[Word]]], most: int) -> dict[str, int]:
     """Vocabulary entries, each with the number of summaries that wrote it without a copy.
 
     Numbers and names are left out, so that they can only be copied. A name is a word that the
@@ -27,7 +26,7 @@ def choose_words(
     attached: Counter[str] = Counter()
     for text, summary in pairs:
         needed.update(sorted({word.key for word in summary} - {word.key for word in text}))
-        for before, word in zip(text, text[1:], strict=False):
+        for before, word in pairwise(text):
             if before.text not in _SENTENCE_ENDS:
                 lower_case[word.key] += 1 if word.text == word.key else -1
         for word in summary:
