@@ -33,9 +33,7 @@ def serve(summarizer: str | None, classifier: str | None, host: str, port: int) 
         raise GistlineError(f"Cannot listen on {host}, port {port}: {error}") from None
     options = [f"--host={address[0]}", f"--port={port}", f"--working-dir={PACKAGE.parent}"]
     options += [f"--arg={task}={entry.pinned}" for task, entry in chosen.items()]
-    if home := os.environ.get("BENTOML_HOME"):  # the worker runs in another folder
-        os.environ["BENTOML_HOME"] = os.path.abspath(os.path.expanduser(home))
-    os.execv(sys.executable, [*BENTOML, "serve", SERVICE, *options])
+    os.execve(sys.executable, [*BENTOML, "serve", SERVICE, *options], _environment())
 
 
 def build(*, summarizer: str | Path | None = None, classifier: str | Path | None = None) -> str:
@@ -49,7 +47,9 @@ def build(*, summarizer: str | Path | None = None, classifier: str | Path | None
             model = entry.pinned
             if entry.source != "store":
                 model = f"./bundled/{task}"
-                shutil.copytree(entry.folder, context / model, ignore=shutil.ignore_patterns(WEIGHTS))
+                shutil.copytree(
+                    entry.folder, context / model, ignore=shutil.ignore_patterns(WEIGHTS)
+                )
             options.append(f"--arg={task}={model}")
         bentofile = {
             "service": SERVICE,
@@ -62,11 +62,22 @@ def build(*, summarizer: str | Path | None = None, classifier: str | Path | None
         }
         (context / "bentofile.yaml").write_text(yaml.safe_dump(bentofile), encoding="utf-8")
         built = subprocess.run(
-            [*BENTOML, "build", scratch, "--output=tag", *options], capture_output=True, text=True
+            [*BENTOML, "build", scratch, "--output=tag", *options],
+            capture_output=True,
+            text=True,
+            env=_environment(),
         )
     if built.returncode:
         raise GistlineError(f"BentoML could not build: {built.stderr.strip().splitlines()[-1]}")
     return built.stdout.rpartition("__tag__:")[2].strip()
+
+
+def _environment() -> dict[str, str]:
+    """BentoML changes folder as it works, which would move a relative BENTOML_HOME."""
+    environment = dict(os.environ)
+    if home := environment.get("BENTOML_HOME"):
+        environment["BENTOML_HOME"] = os.path.abspath(os.path.expanduser(home))
+    return environment
 
 
 def _copy_code(context: Path) -> None:

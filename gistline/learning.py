@@ -73,7 +73,9 @@ def train(
         examples, held_out = split_off_dev(examples, task, seed)
     log.info(f"Training a {task} on {len(examples):,} rows, with {len(held_out):,} held out")
     if not held_out:
-        log.warning(f"The model gets no score: that takes {FEWEST_TO_SPLIT} different rows or --dev.")
+        log.warning(
+            f"The model gets no score: that takes {FEWEST_TO_SPLIT} different rows or --dev."
+        )
 
     with store.workspace() as folder:
         from gistline_training.recipe import train_into
@@ -130,7 +132,9 @@ def _check_labels(examples: list[Example], file: str | Path) -> None:
             "A classifier needs at least two labels."
         )
     if rare := [label for label, rows in counts.items() if rows == 1]:
-        log.warning(f"{file}: labels with only one row are kept, but learn little: {some_of(rare)}.")
+        log.warning(
+            f"{file}: labels with only one row are kept, but learn little: {some_of(rare)}."
+        )
 
 
 def _install_command() -> str:

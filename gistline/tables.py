@@ -93,9 +93,7 @@ def _read_jsonl(stream: TextIO, file: Path) -> Table:
             continue
         try:
             # Numbers stay as typed, so that the labels 1 and 1.0 differ.
-            record = json.loads(
-                line, parse_int=str, parse_float=str, parse_constant=lambda _: None
-            )
+            record = json.loads(line, parse_int=str, parse_float=str, parse_constant=lambda _: None)
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", "nested too deeply")
             raise GistlineError(f"{file}, line {number}: not valid JSON ({cause}).") from None

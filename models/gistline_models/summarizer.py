@@ -11,8 +11,9 @@ from gistline_models.manifest import Style
 from gistline_models.model import Model, chunks
 from gistline_models.pieces import PieceReader
 from gistline_models.results import Summary, SummaryOptions, checked
-from gistline_models.rules import Goal, LengthRules, RepeatRules
+from gistline_models.rules import Goal, LengthRules, TieRules
 from gistline_models.search import Decoder, Rules, search
+from gistline_models.ties import find_ties
 from gistline_models.vocabulary import Source, Vocabulary
 from gistline_models.words import count_words, join_words
 from gistline_models.writing import write
@@ -84,7 +85,7 @@ class Summarizer(Model):
         wanted = [source for source, need in zip(sources, needed, strict=True) if need]
         if not wanted:
             return [""] * len(sources)
-        drafts = iter(self._write(wanted, RepeatRules(wanted, self.vocabulary), self.style.longest))
+        drafts = iter(self._write(wanted, TieRules(wanted, self.vocabulary), self.style.longest))
         return [next(drafts) if need else "" for need in needed]
 
     def _write(self, sources: list[Source], rules: Rules, longest: int) -> list[str]:
@@ -112,7 +113,11 @@ class Summarizer(Model):
                 join_words(source.words[:count])
             )
 
-        return join_words(source.words[: bisect_left(range(len(source.words)), True, key=enough)])
+        count = bisect_left(range(len(source.words)), True, key=enough)
+        danglers = find_ties(source, self.vocabulary).danglers
+        while 0 < count < len(source.words) and source.word_ids[count - 1] in danglers:
+            count -= 1
+        return join_words(source.words[:count])
 
 
 def _goal(draft: str, source: Source, limits: SummaryOptions) -> Goal:

@@ -28,7 +28,7 @@ class Vocabulary:
         """An entry is a lower-case word, after a space unless it attaches to the word before."""
         self.words = [Word("", "")] * RESERVED
         self.words += [Word(entry.lstrip(), " " * entry.startswith(" ")) for entry in entries]
-        self._ids = {word.text: index for index, word in enumerate(self.words) if word.text}
+        self.ids_by_word = {word.text: index for index, word in enumerate(self.words) if word.text}
         self._sizes = np.array([(0, 0, 0)] * RESERVED + [w.size for w in self.words[RESERVED:]])
 
     def __len__(self) -> int:
@@ -37,7 +37,7 @@ class Vocabulary:
     def source(self, reading: WordReading) -> Source:
         first_seen: dict[str, int] = {}
         word_ids = [
-            self._ids.get(word.key) or first_seen.setdefault(word.key, position)
+            self.ids_by_word.get(word.key) or first_seen.setdefault(word.key, position)
             for position, word in enumerate(reading.words, start=len(self))
         ]
         return Source(**vars(reading), word_ids=word_ids)
@@ -52,4 +52,4 @@ class Vocabulary:
 
     def ids(self, summary: Sequence[Word], source: Source) -> list[int]:
         copies = {word.key: id_ for word, id_ in zip(source.words, source.word_ids, strict=True)}
-        return [copies.get(word.key) or self._ids.get(word.key, UNKNOWN) for word in summary]
+        return [copies.get(word.key) or self.ids_by_word.get(word.key, UNKNOWN) for word in summary]

@@ -18,12 +18,13 @@ from pytorch_lightning.utilities.exceptions import SIGTERMException
 from gistline_models.batching import usable_cores
 from gistline_models.errors import GistlineError
 from gistline_training.examples import Example
-from gistline_training.hardware import has_native_bf16, keep_freed_memory
+from gistline_training.hardware import has_native_bf16, keep_freed_memory, return_freed_memory
 from gistline_training.learner import Learner
 
 WARM_UP = 0.06
 CHECKS = (0.15, 0.35, 0.55, 0.7, 0.85, 1.0)
 SECONDS_BETWEEN_REPORTS = 15
+DIVERGED = "Training diverged, and nothing was stored. Lower the rates."
 
 Report = Callable[[str], None]
 
@@ -63,12 +64,13 @@ class Schedule(Callback):
 
     def on_train_batch_end(self, trainer: Trainer, _: Any, outputs: Any, *__: Any) -> None:
         if not outputs["loss"].isfinite():
-            raise GistlineError("Training diverged, and nothing was stored. Lower the rates.")
+            raise GistlineError(DIVERGED)
         self.losses.append(outputs["loss"].item())
         self.steps += 1
         self.progress = min(self._measure_progress(), 1.0)
         if self.steps == 5 or time.monotonic() - self.reported > SECONDS_BETWEEN_REPORTS:
             self._report_progress()
+            return_freed_memory()
         if self.progress >= self.checks[0]:
             self.checks = [check for check in self.checks if check > self.progress]
             if self.dev:
@@ -149,7 +151,7 @@ def fit(
         learner.network.load_state_dict(schedule.best_weights)
     learner.cpu().eval()
     if not all(parameter.isfinite().all() for parameter in learner.parameters()):
-        raise GistlineError("Training diverged, and nothing was stored. Lower the rates.")
+        raise GistlineError(DIVERGED)
     epochs = round(schedule.steps / schedule.steps_per_epoch, 2)
     return Fitted(schedule.steps, epochs, trainer.strategy.root_device.type)
 

@@ -6,6 +6,7 @@ import platform
 import torch
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def has_native_bf16(gpu: bool) -> bool:
@@ -18,6 +19,12 @@ def has_native_bf16(gpu: bool) -> bool:
 
 def keep_freed_memory() -> None:
     """glibc returns each large tensor to the system, and the next step faults it back in."""
-    if platform.libc_ver()[0] == "glibc":
+    if _GLIBC:
         for setting in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
-            ctypes.CDLL(None).mallopt(setting, 2**30)
+            _GLIBC.mallopt(setting, 2**30)
+
+
+def return_freed_memory() -> None:
+    """Batches of ever-changing shapes leave holes in the heap, which add up to gigabytes."""
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from importlib.resources import files
 from itertools import pairwise
 
+from gistline_models.english import COPY_ONLY
 from gistline_models.words import Word
 
 FEWEST_ROWS = 2
@@ -19,8 +19,6 @@ def choose_words(pairs: Sequence[tuple[list[Word], list[Word]]], most: int) -> d
     Numbers and names are left out, so that they can only be copied. A name is a word that the
     examples capitalize in the middle of a sentence more often than not.
     """
-    listed = files(__package__).joinpath("copy_only.txt").read_text(encoding="utf-8")
-    copy_only = set(re.sub("#.*", "", listed).split())
     needed: Counter[str] = Counter()
     lower_case: Counter[str] = Counter()
     attached: Counter[str] = Counter()
@@ -36,6 +34,6 @@ def choose_words(pairs: Sequence[tuple[list[Word], list[Word]]], most: int) -> d
         (key if attached[key] > 0 else " " + key, rows)
         for key, rows in needed.most_common()
         if rows >= FEWEST_ROWS and lower_case[key] > 0
-        if _PLAIN.fullmatch(key) and copy_only.isdisjoint(key.split("-"))
+        if _PLAIN.fullmatch(key) and COPY_ONLY.isdisjoint(key.split("-"))
     ]
     return dict(entries[:most])

@@ -67,16 +67,18 @@ class PointerSummarizer(nn.Module):
         rows = torch.arange(pieces.shape[0], device=pieces.device)[:, None]
         states = self.dropout(piece_states[rows, first_pieces])  # [text, source, dim]
         looks = self.encoder.pieces(pieces.gather(1, first_pieces))
+        hidden = self.start(piece_states[:, :1]).tanh()[:, 0]
         memory = {
-            "states": states,
-            "looks": functional.layer_norm(looks, [self.encoder.dim]),
+            # Cast once here. Mixed precision would otherwise keep a copy for every step.
+            "states": states.to(hidden.dtype),
+            "looks": functional.layer_norm(looks, [self.encoder.dim]).to(hidden.dtype),
             "keep": self.keep(states).mT.float(),  # [text, 1, source]
             "padding": torch.where(word_ids == UNKNOWN, MASKED, 0.0)[:, None],
             "word_ids": word_ids[:, None],
         }
         nothing = torch.zeros_like(word_ids, dtype=torch.float32)
         state = {
-            "hidden": self.start(piece_states[:, :1]).tanh()[:, 0],
+            "hidden": hidden,
             "focus": nothing + MASKED,  # log-weights of the last pointing
             "cursor": functional.pad(nothing[:, 1:], (1, 0), value=1.0),  # after the last copy
             "covered": nothing,
@@ -100,6 +102,7 @@ class PointerSummarizer(nn.Module):
         covered = state["covered"] + origin
 
         told = self._embed_room(room)
+        # The constant factors here and below bring the inputs to similar sizes.
         read = torch.cat([self.dropout(word) * 0.5 + told, origin @ memory["states"]], dim=2)
         hidden = self._recur(read, state["hidden"])
 
@@ -122,6 +125,7 @@ class PointerSummarizer(nn.Module):
     def probabilities(self, memory: Tensors, features: Tensor, copy_scores: Tensor) -> Tensor:
         """[text, beam, vocabulary + source], by word id."""
         dim = self.encoder.dim
+        # The second term favours words that look like the source word pointed at.
         query = self.generate(features) * dim**-0.5 + features[:, :, dim:] * (8 / dim)
         word_scores = functional.linear(query, self.words.weight, self.word_bias).float()
         chances = torch.cat([word_scores, copy_scores], dim=2).softmax(-1)

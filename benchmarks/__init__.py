@@ -1,0 +1,1 @@
+"""Measurements of gistline beside its peers."""

@@ -1,0 +1,14 @@
+"""Writes measured figures into a page, between `<!-- NAME -->` and `<!-- end -->`."""
+
+from pathlib import Path
+
+END = "<!-- end -->"
+
+
+def fill(page: Path, sections: dict[str, str]) -> None:
+    text = page.read_text(encoding="utf-8")
+    for name, content in sections.items():
+        marker = f"<!-- {name} -->"
+        before, after = text.split(marker)
+        text = f"{before}{marker}\n{content}\n{after[after.index(END) :]}"
+    page.write_text(text, encoding="utf-8")

@@ -1,0 +1,37 @@
+"""The data, and the trained models that a benchmark keeps between runs."""
+
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from gistline.example_files import Columns, read_examples
+from gistline_models.config import Task
+from gistline_service.registry import Entry, entries
+from gistline_training.examples import Example
+
+GISTLINE = [sys.executable, "-m", "gistline"]
+
+
+@dataclass(frozen=True)
+class DataSet:
+    root: Path
+    task: Task
+    name: str
+
+    def file(self, split: str) -> Path:
+        kind = "summarize" if self.task == "summarizer" else "classify"
+        return self.root / kind / self.name / f"{split}.jsonl.gz"
+
+    def examples(self, split: str) -> list[Example]:
+        return read_examples(self.file(split), self.task, Columns())
+
+    def texts(self, split: str) -> list[str]:
+        return [example.text for example in self.examples(split)]
+
+    def trained(self, *options: str | Path) -> Entry:
+        """Trains through the command line, unless an earlier run did."""
+        if not entries(self.name):
+            command = [*GISTLINE, "train", self.task, self.file("train"), "--name", self.name]
+            subprocess.run([*command, *options], check=True)
+        return entries(self.name)[-1]

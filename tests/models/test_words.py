@@ -1,0 +1,73 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gistline_models.errors import GistlineError
+from gistline_models.vocabulary import Vocabulary
+from gistline_models.words import clean, count_words, first_words, join_words, split_words
+from gistline_models.writing import write
+from tests.support import source_of
+
+VOCABULARY = Vocabulary([" to", " the", " opens", ",", "'s"])
+
+
+@pytest.mark.parametrize(
+    "whole",
+    [
+        *("£1,249.50", "-3.5%", "00731", ".5", "10:30", "3-1", "1 249", "$2bn", "#,###.##"),
+        *("U.S.", "AT&T", "isn't", "O'Neill", "ERR_X9", "COVID-19", "non-toxic", "Łódź", "नमस्ते"),
+        *("<unk>", "[PAD]", "help@example.com", "https://example.com/a?b=1"),
+    ],
+)
+def test_names_and_numbers_stay_whole(whole):
+    words = split_words(f"see ({whole}), then {whole} ends")
+    assert [word.text for word in words] == ["see", "(", whole, ")", ",", "then", whole, "ends"]
+
+
+@given(st.text())
+def test_splitting_loses_nothing(text):
+    assert join_words(split_words(clean(text))) == clean(text)
+
+
+@given(st.text())
+def test_copying_every_word_gives_the_text_back(text):
+    source = source_of(text, VOCABULARY)
+    assert write(source.word_ids, source, VOCABULARY) == clean(text)
+
+
+@pytest.mark.parametrize(
+    "spelling", ["Café closed\n", "Café closed\r\n", "Cafe\u0301 closed", "\ufeffCafé \t closed"]
+)
+def test_texts_that_read_the_same_are_the_same(spelling):
+    assert clean(spelling) == "Café closed"
+
+
+def test_a_lone_surrogate_is_refused():
+    with pytest.raises(GistlineError, match="not valid Unicode"):
+        clean("a \ud800")
+
+
+@pytest.mark.parametrize(
+    ("text", "summary"),
+    [
+        (
+            "U.S. regulator says AT&T's iPhone offer isn't valid.",
+            "AT&T's iPhone offer isn't valid.",
+        ),
+        ("The mayor said the pier (built in 1902) will reopen.", "the pier (1902) to reopen"),
+        ('He called it a "total failure" on air, again.', 'a "failure", again'),
+        ("Acme Ltd will open a depot", "Opens depot"),
+        ("今日列车全部停运。", "列车停运"),
+    ],
+)
+def test_a_summary_keeps_the_case_and_spacing_of_its_source(text, summary):
+    source = source_of(text, VOCABULARY)
+    ids = VOCABULARY.ids(split_words(summary), source)
+    assert write(ids, source, VOCABULARY) == summary
+
+
+def test_lengths_count_spaced_words_and_chinese_characters():
+    assert count_words("AT&T's offer, again.") == 3
+    assert count_words("列车停运。") == 4
+    assert first_words("one two, three", 2) == "one two,"
+    assert first_words("列车停运", 2) == "列车"

@@ -1,0 +1,85 @@
+import csv
+import random
+import shutil
+import string
+import subprocess
+import sys
+from pathlib import Path
+
+from tokenizers.implementations import BertWordPieceTokenizer
+
+import gistline
+from gistline_models.pieces import WordReading
+from gistline_models.words import clean, split_words
+from gistline_training.examples import Example
+
+ROOT = Path(__file__).parent.parent
+HEADLINES = ROOT / "examples" / "headlines.csv"
+TICKETS = ROOT / "examples" / "tickets.csv"
+GISTLINE = [sys.executable, "-m", "gistline"]
+
+
+def examples_in(file):
+    with file.open(encoding="utf-8", newline="") as stream:
+        return [Example(*row) for row in csv.reader(stream)][1:]
+
+
+NEWS_TEXTS = [example.text for example in examples_in(HEADLINES)]
+TICKET_TEXTS = [example.text for example in examples_in(TICKETS)]
+
+
+def varied_texts(count):
+    """Seeded runs of 1 to 60 words from the examples."""
+    rng = random.Random(0)
+    words = " ".join(NEWS_TEXTS + TICKET_TEXTS).split()
+    starts = [rng.randrange(len(words)) for _ in range(count)]
+    return [" ".join(words[start : start + rng.randint(1, 60)]) for start in starts]
+
+
+def source_of(text, vocabulary):
+    words = split_words(clean(text))
+    pieces = [2, *range(5, 5 + len(words)), 3]
+    return vocabulary.source(WordReading(pieces, False, words, list(range(1, len(words) + 1))))
+
+
+def folder_of(model):
+    return Path(gistline.show_model(model)["folder"])
+
+
+def run(*arguments, stdin="", **options):
+    command = [*GISTLINE, *map(str, arguments)]
+    return subprocess.run(command, input=stdin, capture_output=True, text=True, **options)
+
+
+def write_tiny_encoder(folder):
+    """A random BERT as transformers saves one, with the example files' words as its pieces."""
+    import torch
+    from transformers import BertConfig, BertModel
+
+    words = (HEADLINES.read_text("utf-8") + TICKETS.read_text("utf-8")).lower().split()
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *string.punctuation]
+    for character in string.ascii_lowercase + string.digits:
+        pieces += [character, f"##{character}"]
+    pieces = dict.fromkeys(pieces + [word for word in words if word.isalpha()])
+    tokenizer = BertWordPieceTokenizer({piece: index for index, piece in enumerate(pieces)})
+    torch.manual_seed(0)
+    config = BertConfig(
+        vocab_size=len(pieces),
+        hidden_size=64,
+        intermediate_size=128,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+    )
+    BertModel(config).save_pretrained(folder)
+    tokenizer.save(str(folder / "tokenizer.json"))
+    return folder
+
+
+def copy_checkout(target):
+    """What a fresh clone would hold if everything were committed."""
+    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    for name in subprocess.check_output(listing, cwd=ROOT, text=True).split("\0"):
+        if (ROOT / name).is_file():
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, target / name)
+    return target
