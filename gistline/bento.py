@@ -4,8 +4,10 @@ import sys
 from pathlib import Path
 
 # A Bento holds the code in the checkout's layout, and runs its own copy, not an installed one.
+# BentoML imports from inside the Bento's folder. This file may still be the installed one, since
+# BentoML first tries the tag `gistline:VERSION` as a module.
 for _layer in ("models", "service"):
-    _folder = Path(__file__).parent.parent / _layer
+    _folder = Path.cwd() / _layer
     if (_folder / f"gistline_{_layer}").is_dir():
         sys.path.insert(0, str(_folder))
 

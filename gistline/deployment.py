@@ -62,9 +62,10 @@ def build(*, summarizer: str | Path | None = None, classifier: str | Path | None
         }
         (context / "bentofile.yaml").write_text(yaml.safe_dump(bentofile), encoding="utf-8")
         built = subprocess.run(
-            [*BENTOML, "build", scratch, "--output=tag", *options],
+            [*BENTOML, "build", "--output=tag", *options],
             capture_output=True,
             text=True,
+            cwd=context,
             env=_environment(),
         )
     if built.returncode:

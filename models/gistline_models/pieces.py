@@ -52,7 +52,7 @@ class PieceReader:
         )
         readings = []
         for (_, cut), words, encoding in zip(openings, splits, encodings, strict=True):
-            owners = encoding.word_ids[1:-1]
+            owners = [index for index in encoding.word_ids if index is not None]
             room = self.window - 2
             whole = min(len(words) - cut, owners[room] if len(owners) > room else room)
             kept = words[: max(whole, 1)]

@@ -114,8 +114,7 @@ class LengthRules(TieRules):
 
     def _used(self, texts: Ids, history: Ids) -> Ids:
         """The `Size` of each hypothesis: [text, beam, 3]."""
-        used: Ids = self._sizes[texts[:, None, None], history].sum(axis=2)
-        return used
+        return self._sizes[texts[:, None, None], history].sum(axis=2)
 
 
 def room_left(announced: Ids, used: Ids) -> Ids:

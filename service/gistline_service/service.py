@@ -44,14 +44,14 @@ class Gistline:
         chosen = registry.choose(named.summarizer, named.classifier)
         self.models = {task: load_folder(entry.folder) for task, entry in chosen.items()}
 
-    @bentoml.api(route=SUMMARIZE, output_spec=SummarizeResponse)
+    @bentoml.api(route=SUMMARIZE, output_spec=SummarizeResponse)  # type: ignore[untyped-decorator]
     def summarize(self, request: SummarizeRequest, /) -> SummarizeResponse | Response:
         model = self.models.get("summarizer")
         if not isinstance(model, Summarizer):
             return _not_served("summarizer")
         return SummarizeResponse(model=model.name, results=model.summarize(**dict(request)))
 
-    @bentoml.api(route=CLASSIFY, output_spec=ClassifyResponse)
+    @bentoml.api(route=CLASSIFY, output_spec=ClassifyResponse)  # type: ignore[untyped-decorator]
     def classify(self, request: ClassifyRequest, /) -> ClassifyResponse | Response:
         model = self.models.get("classifier")
         if not isinstance(model, Classifier):

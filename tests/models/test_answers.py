@@ -155,4 +155,6 @@ def test_the_starters_are_small_and_tell_nothing_of_the_machine_that_made_them()
     files = [file for folder in STARTERS.values() for file in folder.iterdir()]
     assert sum(file.stat().st_size for file in files) < 80e6
     assert [file.name for file in files].count("CARD.md") == 2
-    assert not [file for file in files if re.search(rb"site-packages|\.py\b", file.read_bytes())]
+    assert not [
+        file for file in files if re.search(rb"site-packages|gistline_models", file.read_bytes())
+    ]

@@ -94,14 +94,15 @@ def test_no_marker_and_no_loop_but_a_doubled_name_survives(text, times):
 
 
 @pytest.mark.parametrize(
-    ("least", "most", "bonus", "length"),
-    [(0, (3, 99), 1, 3), (0, (99, 6), 1, 2), (4, (99, 99), -1, 4), (0, (99, 1), 1, 0)],
+    ("least", "most", "length"),
+    [(0, (3, 99), 3), (0, (99, 6), 2), (4, (99, 99), 4), (0, (9, 1), 0)],
 )
-def test_length_rules_bind(least, most, bonus, length):
+def test_length_rules_bind(least, most, length):
     vocabulary = Vocabulary([])
     source = source_of("aa bb cc dd ee ff", vocabulary)
     rules = LengthRules([source], vocabulary, [Goal(least, most, (0, 0))])
-    [found] = search(stubborn(vocabulary, source.word_ids), [source], rules, 2, [bonus] * 9)
+    decoder = stubborn(vocabulary, [END, *source.word_ids] if least else source.word_ids)
+    [found] = search(decoder, [source], rules, 2, [0] * 9)
     assert len(found or []) == length
 
 

@@ -143,8 +143,9 @@ def fit(
         except SIGTERMException:
             # Lightning's own exit has status 0, which would let `train && deploy` go on.
             raise SystemExit(128 + signal.SIGTERM) from None
-        except SystemExit:
-            if trainer.interrupted:
+        except SystemExit as stop:
+            # Lightning turns Ctrl-C into an exit, which would end a caller's whole program.
+            if isinstance(stop.__context__, KeyboardInterrupt):
                 raise KeyboardInterrupt from None
             raise
     if schedule.best_weights:

@@ -21,5 +21,4 @@ class AttentionClassifier(nn.Module):
         states = self.encoder(pieces, piece_mask)
         scores = torch.where(piece_mask[:, None], self.attention(states).mT, MASKED)
         pooled = scores.softmax(-1) @ states  # [text, 1, dim]
-        logits: Tensor = self.output(self.dropout(pooled))[:, 0]
-        return logits
+        return self.output(self.dropout(pooled))[:, 0]

@@ -49,8 +49,7 @@ class Layer(nn.Module):
         context = (weights @ values).transpose(1, 2).flatten(2)
         states = self.attention_norm(states + self.dropout(self.merge(context)))
         update = self.contract(functional.gelu(self.expand(states)))
-        states = self.output_norm(states + self.dropout(update))
-        return states
+        return self.output_norm(states + self.dropout(update))
 
 
 class Encoder(nn.Module):
@@ -66,7 +65,7 @@ class Encoder(nn.Module):
 
     def forward(self, pieces: Tensor, piece_mask: Tensor) -> Tensor:
         """[text, piece] to [text, piece, dim]."""
-        states: Tensor = self.pieces(pieces) + self.positions.weight[: pieces.shape[1]]
+        states = self.pieces(pieces) + self.positions.weight[: pieces.shape[1]]
         states = self.dropout(self.norm(states))
         padding = torch.where(piece_mask, 0.0, MASKED)[:, None, None, :]
         for layer in self.layers:

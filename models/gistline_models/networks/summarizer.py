@@ -33,7 +33,7 @@ class Pointer(nn.Module):
     def forward(self, query: Tensor, cues: Tensor, memory: Tensors) -> Tensor:
         """[text, beam, dim] and [text, beam, CUES, source] to [text, beam, source]."""
         content, weights = self.project(query).split([self.dim, CUES], dim=2)
-        scores: Tensor = (content @ memory["states"].mT).float() * self.dim**-0.5
+        scores = (content @ memory["states"].mT).float() * self.dim**-0.5
         return scores + (weights[:, :, None] @ cues)[:, :, 0] + memory["padding"]
 
 
@@ -153,13 +153,11 @@ class PointerSummarizer(nn.Module):
     def _embed_room(self, room: Tensor) -> Tensor:
         words = room[:, :, 0].clamp(max=MOST_ROOM)
         characters = (room[:, :, 1] + CHARACTERS_PER_ROOM - 1) // CHARACTERS_PER_ROOM
-        told: Tensor = self.room(words) + self.room(characters.clamp(max=MOST_ROOM) + MOST_ROOM + 1)
-        return told
+        return self.room(words) + self.room(characters.clamp(max=MOST_ROOM) + MOST_ROOM + 1)
 
     def _recur(self, read: Tensor, hidden: Tensor) -> Tensor:
         """A GRU cell, spelled out so that its products export as int8."""
         reset, update, candidate = self.input_gates(read).chunk(3, dim=2)
         old_reset, old_update, old_candidate = self.hidden_gates(hidden).chunk(3, dim=2)
         candidate = (candidate + (reset + old_reset).sigmoid() * old_candidate).tanh()
-        hidden = candidate + (update + old_update).sigmoid() * (hidden - candidate)
-        return hidden
+        return candidate + (update + old_update).sigmoid() * (hidden - candidate)
