@@ -64,9 +64,9 @@ def measure(root: Path, work: Path) -> str:
         "t5-small, beam 4": T5Summarizer(folder, beam).summarize,
         "t5-small, greedy": T5Summarizer(folder, greedy).summarize,
     }
-    # For one text, t5-small does best with every core on it.
-    alone = contenders | {
-        name: T5Summarizer(folder, replace(s, workers=1, threads=model.threads)).summarize
+    # For one text, t5-small gets the better of its bulk settings and all cores on that text.
+    on_all_cores = {
+        name: [T5Summarizer(folder, replace(s, workers=1, threads=model.threads)).summarize]
         for name, s in (("t5-small, beam 4", beam), ("t5-small, greedy", greedy))
     }
     test = data.examples("test")
@@ -83,7 +83,8 @@ def measure(root: Path, work: Path) -> str:
             bool(MARKERS & set(summary.split())) and not MARKERS & set(text.split())
             for summary, text in zip(summaries, texts, strict=True)
         )
-        one = milliseconds_for_one(alone[name], texts[:100])
+        ways = [summarize, *on_all_cores.get(name, [])]
+        one = min(milliseconds_for_one(way, texts[:50]) for way in ways)
         scores = _cells(rouge(summaries, references))
         lines.append(f"| {name} | {scores} | {generated} | {speeds[name]:.0f} | {one:.1f} |")
     unexported = score(load_in_torch(entry.folder), test)
