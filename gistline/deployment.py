@@ -14,6 +14,7 @@ import yaml
 import gistline_models
 import gistline_service
 from gistline_models.errors import GistlineError
+from gistline_models.loading import load_folder
 from gistline_models.manifest import WEIGHTS
 from gistline_service import registry
 
@@ -26,6 +27,8 @@ BENTOML = [sys.executable, "-P", "-m", "bentoml"]
 def serve(summarizer: str | None, classifier: str | None, host: str, port: int) -> NoReturn:
     """Becomes `bentoml serve`, after the checks that it would fail with a traceback or a loop."""
     chosen = registry.choose(summarizer, classifier)
+    for entry in chosen.values():
+        load_folder(entry.folder)
     try:
         family, _, _, _, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
         socket.create_server((str(address[0]), port), family=family).close()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gistline_models.errors import GistlineError
 
-_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
+_INVISIBLE = re.compile(r"[\u00ad\u200b\u2060\ufeff]|\x1b\[[\d;]*m")  # and terminal colours
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]{2,}|[^\S \u00a0\u202f]|[\x00-\x1f\x7f-\x9f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -26,7 +26,8 @@ _WORD = re.compile(
     | (?:(?<![\w.])\.(?=\d))? {_RUN}                              # .5
       (?: (?: [.:] | (?<=\w)\?(?=\w+=)                            # 3.5, 10:30, a link
             | (?!{_POSSESSIVE})['\u2019`]                         # isn't
-            | (?<=[\d\#]) (?: ,(?=[\d\#]) | \s(?=\d{{3}}\b) )     # 1,249 and 1 249
+            | (?<=[\d\#]) , (?=[\d\#])                            # 1,249
+            | (?<=\d)(?<!\d{{4}}) \s (?=\d{{3}}\b)                # 1 249
           ) {_RUN} )*
     | {_POSSESSIVE} | `` | '' | \.{{2,}} | \S
     """,

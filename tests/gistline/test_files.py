@@ -63,9 +63,9 @@ def test_labels_stay_as_typed(read):
 
 
 def test_spellings_of_one_label_are_merged_and_reported(read, caplog):
-    examples = read("l.csv", "text,label\nx,billing \ny,Billing\nz,Billing\n")
-    assert {label for _, label in examples} == {"Billing"}
-    assert 'billing as "Billing"' in caplog.text
+    examples = read("l.csv", "text,label\nx,late\u00a0fee \ny,Late fee\nz,Late fee\n")
+    assert {label for _, label in examples} == {"Late fee"}
+    assert 'fee as "Late fee"' in caplog.text
 
 
 def test_blank_cells_are_counted_by_reason(read, caplog):

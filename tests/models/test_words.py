@@ -24,6 +24,10 @@ def test_names_and_numbers_stay_whole(whole):
     assert [word.text for word in words] == ["see", "(", whole, ")", ",", "then", whole, "ends"]
 
 
+def test_a_year_and_the_count_after_it_are_two_words():
+    assert [word.text for word in split_words("2020 100 times")] == ["2020", "100", "times"]
+
+
 @given(st.text())
 def test_splitting_loses_nothing(text):
     assert join_words(split_words(clean(text))) == clean(text)
@@ -40,6 +44,10 @@ def test_copying_every_word_gives_the_text_back(text):
 )
 def test_texts_that_read_the_same_are_the_same(spelling):
     assert clean(spelling) == "Café closed"
+
+
+def test_terminal_colours_are_dropped():
+    assert clean("\x1b[1;32mCafé\x1b[0m closed") == "Café closed"
 
 
 def test_a_lone_surrogate_is_refused():

@@ -20,7 +20,7 @@ class Example(NamedTuple):
 
 def label_key(label: str) -> str:
     """Labels that differ only in case or spacing are one label."""
-    return clean(label).lower()
+    return " ".join(clean(label).lower().split())
 
 
 def fingerprint(examples: Sequence[Example]) -> str:
