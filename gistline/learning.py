@@ -142,7 +142,8 @@ def _install_command() -> str:
     origin = json.loads(distribution("gistline").read_text("direct_url.json") or "{}")
     requirement = "gistline[train]"
     if vcs := origin.get("vcs_info"):
-        requirement += f" @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
+        url = origin["url"].replace("file:///", "file://localhost/")  # older pips want a host
+        requirement += f" @ {vcs['vcs']}+{url}@{vcs['commit_id']}"
     elif origin:
         requirement += f" @ {origin['url']}"
     editable = ["-e"] * origin.get("dir_info", {}).get("editable", False)
