@@ -11,7 +11,9 @@ from typing import Any
 import yaml
 
 import gistline
+from gistline_models.config import Task
 from gistline_models.errors import GistlineError
+from gistline_models.loading import load_folder
 from gistline_models.results import DEFAULT_TOP_K, Classification, Summary
 from gistline_service import registry
 
@@ -40,7 +42,7 @@ def run(command: str, options: dict[str, Any]) -> int:
 
 
 def summarize(texts: list[str], model: str, as_json: bool, **limits: int | None) -> None:
-    summarizer = gistline.load(registry.find(model, "summarizer").folder)
+    summarizer = _load(model, "summarizer")
     _answer(
         texts,
         lambda batch: summarizer.summarize(batch, **limits),
@@ -52,7 +54,7 @@ def classify(texts: list[str], model: str, as_json: bool, top_k: int | None) -> 
     def plain(result: Classification) -> str:
         return "\t".join(f"{label}\t{score:.2f}" for label, score in result.scores.items())
 
-    classifier = gistline.load(registry.find(model, "classifier").folder)
+    classifier = _load(model, "classifier")
     if top_k is None:
         top_k = DEFAULT_TOP_K if as_json else 1
     _answer(
@@ -60,6 +62,10 @@ def classify(texts: list[str], model: str, as_json: bool, top_k: int | None) -> 
         lambda batch: classifier.classify(batch, top_k=top_k),
         Classification.model_dump_json if as_json else plain,
     )
+
+
+def _load(model: str, task: Task) -> Any:
+    return load_folder(registry.find(model, task).folder)
 
 
 def _answer(

@@ -15,7 +15,7 @@ import gistline_models
 import gistline_service
 from gistline_models.errors import GistlineError
 from gistline_models.loading import load_folder
-from gistline_models.manifest import WEIGHTS
+from gistline_models.manifest import WEIGHTS, verify
 from gistline_service import registry
 
 SERVICE = "gistline.bento:Gistline"
@@ -47,6 +47,7 @@ def build(*, summarizer: str | Path | None = None, classifier: str | Path | None
         _copy_code(context)
         options = []
         for task, entry in chosen.items():
+            verify(entry.folder, entry.manifest)
             model = entry.pinned
             if entry.source != "store":
                 model = f"./bundled/{task}"

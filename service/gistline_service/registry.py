@@ -6,7 +6,7 @@ from typing import Literal
 
 from gistline_models.config import Task
 from gistline_models.errors import GistlineError
-from gistline_models.manifest import Manifest, read_manifest, verify
+from gistline_models.manifest import Manifest, read_manifest
 from gistline_models.starters import STARTERS, TASKS, starter_for
 
 MOST_NAMES_SHOWN = 20
@@ -47,16 +47,13 @@ def find(model: str | Path, task: Task | None = None) -> Entry:
 
 
 def choose(summarizer: str | Path | None, classifier: str | Path | None) -> dict[Task, Entry]:
-    """What a service holds: the models named, checked whole, or with none named both starters."""
+    """What a service holds: the models named, or with none named both starters."""
     named = zip(TASKS, (summarizer, classifier), strict=True)
     models = {task: model for task, model in named if model is not None}
-    chosen = {
+    return {
         task: find(model, task)
         for task, model in (models or {task: starter_for(task) for task in TASKS}).items()
     }
-    for entry in chosen.values():
-        verify(entry.folder, entry.manifest)
-    return chosen
 
 
 def _find(model: str | Path) -> Entry:

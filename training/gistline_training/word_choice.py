@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from gistline_models.english import COPY_ONLY
+from gistline_models.ties import SENTENCE_ENDS
 from gistline_models.words import Word
 
 FEWEST_ROWS = 2
 _PLAIN = re.compile(r"[^\W\d_]+(?:['\u2019-][^\W\d_]+)*|['\u2019]s|[,.:?]")
-_SENTENCE_ENDS = frozenset(".?!:")
+_BEFORE_CAPITALS = SENTENCE_ENDS | {":"}
 
 
 def choose_words(pairs: Sequence[tuple[list[Word], list[Word]]], most: int) -> dict[str, int]:
@@ -25,7 +26,7 @@ def choose_words(pairs: Sequence[tuple[list[Word], list[Word]]], most: int) -> d
     for text, summary in pairs:
         needed.update(sorted({word.key for word in summary} - {word.key for word in text}))
         for before, word in pairwise(text):
-            if before.text not in _SENTENCE_ENDS:
+            if before.text not in _BEFORE_CAPITALS:
                 lower_case[word.key] += 1 if word.text == word.key else -1
         for word in summary:
             lower_case[word.key] += word.text == word.key  # titles may capitalize anything
