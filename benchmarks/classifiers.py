@@ -11,8 +11,8 @@ from sklearn.svm import LinearSVC
 
 import gistline
 from benchmarks.timing import milliseconds_for_one, rates
-from benchmarks.workspace import DataSet
-from gistline_training.evaluation import score
+from benchmarks.workspace import DataSet, trained
+from gistline_training.evaluation import as_cases, evaluate
 from gistline_training.examples import Example
 from gistline_training.metrics import label_scores
 from gistline_training.restore import load_in_torch
@@ -29,7 +29,7 @@ def train_svm(examples: Sequence[Example]) -> Pipeline:
 
 def measure(root: Path) -> str:
     data = DataSet(root, "classifier", "banking77")
-    entry = data.trained()
+    entry = trained(data.task, data.name, data.file("train"))
     model = gistline.load(entry.folder)
     started = time.perf_counter()
     svm = train_svm(data.examples("train"))
@@ -51,6 +51,6 @@ def measure(root: Path) -> str:
         one = milliseconds_for_one(classify, texts[:100])
         cells = f"{accuracy:.2f} | {f1:.2f} | {speeds[name]:,.0f} | {one:.1f} | {took:.0f}"
         lines.append(f"| {name} | {cells} |")
-    accuracy, f1 = score(load_in_torch(entry.folder), test).values()
+    accuracy, f1 = evaluate(load_in_torch(entry.folder), as_cases(test)).scores.values()
     lines.append(f"| gistline before export, float32 | {accuracy:.2f} | {f1:.2f} | | | |")
     return "\n".join(lines)

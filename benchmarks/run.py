@@ -14,21 +14,32 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds summarize/ and classify/")
     parser.add_argument("--work", type=Path, default=HERE / "work", help="keeps trained models")
+    parser.add_argument("--only", choices=["quality", "speed"], help="default: both")
     options = parser.parse_args()
     os.environ["BENTOML_HOME"] = str(options.work.resolve() / "store")
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
     # Imported only now, since BentoML settles on a store when it is imported.
-    from benchmarks import classifiers, interfaces, summarizers, timing
+    from benchmarks import classifiers, interfaces, summarizer_quality, summarizer_speed, timing
 
-    sections = {
-        "machine": timing.machine(),
-        "summarizers": summarizers.measure(options.data, options.work),
-        "classifiers": classifiers.measure(options.data),
-        "interfaces": interfaces.measure(options.data),
+    data, work = options.data, options.work
+    parts = {
+        "quality": {
+            "summarizer quality": lambda: summarizer_quality.measure(data, work),
+            "duc": lambda: summarizer_quality.measure_duc(data, work),
+            "feature weights": lambda: summarizer_quality.feature_weights(data, work),
+        },
+        "speed": {
+            "machine": timing.machine,
+            "summarizer speed": lambda: summarizer_speed.measure(data, work),
+            "classifiers": lambda: classifiers.measure(data),
+            "interfaces": lambda: interfaces.measure(data),
+        },
     }
-    fill(PAGE, sections)
-    print(*sections.values(), sep="\n\n")
+    for part in [options.only] if options.only else parts:
+        sections = {name: measure() for name, measure in parts[part].items()}
+        fill(PAGE, sections)
+        print(*sections.values(), sep="\n\n")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """The recipe of the starter models: trains one with the product, ships it, and scores its card."""
 
 import argparse
-import json
 import logging
 import shutil
 from pathlib import Path
@@ -9,11 +8,11 @@ from tempfile import TemporaryDirectory
 
 import gistline
 from benchmarks.pages import fill
-from benchmarks.workspace import DataSet
+from benchmarks.workspace import DataSet, save_pairs
 from gistline_models.config import Task
 from gistline_models.manifest import WEIGHTS, read_manifest
 from gistline_models.starters import STARTERS, TASKS, starter_for
-from gistline_training.examples import Example
+from gistline_training.origins import ENGLISH_ENCODER
 
 # An abstract costs four times what a news sentence does, so only some are used.
 ABSTRACTS = 10_000
@@ -32,22 +31,17 @@ def train_summarizer(root: Path, scratch: Path) -> str:
     config.write_text(f"training: {{epochs: {SUMMARIZER_EPOCHS}}}")
     return gistline.train(
         "summarizer",
-        _saved(train, scratch / "train.jsonl"),
-        dev=_saved(dev, scratch / "dev.jsonl"),
+        save_pairs(train, scratch / "train.jsonl"),
+        dev=save_pairs(dev, scratch / "dev.jsonl"),
         name="next-starter-summarizer",
         config=config,
+        encoder=ENGLISH_ENCODER,
     )
 
 
 def train_classifier(root: Path) -> str:
     file = DataSet(root, "classifier", "banking77").file("train")
     return gistline.train("classifier", file, name="next-starter-classifier")
-
-
-def _saved(examples: list[Example], file: Path) -> Path:
-    rows = (json.dumps({"text": text, "summary": summary}) + "\n" for text, summary in examples)
-    file.write_text("".join(rows))
-    return file
 
 
 def ship(model: str, task: Task) -> None:
@@ -65,7 +59,7 @@ def score_card(root: Path, task: Task) -> None:
     for name, split in SCORED[task]:
         scores = gistline.evaluate(starter_for(task), DataSet(root, task, name).file(split))
         baseline = scores["baseline"]
-        metrics = [metric for metric in baseline if metric != "name"]
+        metrics = [metric for metric, value in baseline.items() if isinstance(value, float)]
         ours, theirs = (" / ".join(f"{s[m]:.1f}" for m in metrics) for s in (scores, baseline))
         rows.append(
             f"| {name}, {split} | {scores['rows']:,} | {ours} | {baseline['name']}: {theirs} |"

@@ -17,10 +17,15 @@ from gistline_training.hardware import has_native_bf16, keep_freed_memory
 
 CHECKPOINT = "google-t5/t5-small"
 PROMPT = "summarize: "
-BATCH_SIZE = 32
 # Gigaword spells its removed-word marker <unk> in training and UNK in test.
 MARKER = "UNK"
-RATES = (1e-3, 4e-4)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    rate: float
+    batch: int
+    dropout: float
 
 
 def respell_markers(text: str) -> str:
@@ -34,12 +39,12 @@ def without_generated_markers(summary: str, source: str) -> str:
     return " ".join(word for word in summary.split() if word != MARKER)
 
 
-def endless_batches(pairs: Sequence[tuple[str, str]]) -> Iterator[list[tuple[str, str]]]:
+def endless_batches(pairs: Sequence[tuple[str, str]], size: int) -> Iterator[list[tuple[str, str]]]:
     """Batches of similar length, so that no time goes to padding."""
     rng = random.Random(0)
     while True:
         ordered = sorted(pairs, key=lambda pair: len(pair[0]) + rng.uniform(0, 20))
-        batches = [ordered[i : i + BATCH_SIZE] for i in range(0, len(ordered), BATCH_SIZE)]
+        batches = [ordered[i : i + size] for i in range(0, len(ordered), size)]
         rng.shuffle(batches)
         yield from batches
 
@@ -57,26 +62,26 @@ def _loss(model: T5ForConditionalGeneration, inputs: BatchEncoding, labels: Tens
     return torch.nn.functional.cross_entropy(logits, labels[real])
 
 
-def train(pairs: Sequence[tuple[str, str]], rate: float, minutes: float, folder: Path) -> None:
+def train(pairs: Sequence[tuple[str, str]], recipe: Recipe, minutes: float, folder: Path) -> None:
     """All of `minutes` goes to training steps: loading and conversion are free."""
     torch.manual_seed(0)
     keep_freed_memory()
     tokenizer = AutoTokenizer.from_pretrained(CHECKPOINT)
-    # Dropout takes a fifth of a step on a CPU, and under two passes over the data do not need it.
-    model = T5ForConditionalGeneration.from_pretrained(CHECKPOINT, dropout_rate=0.0)
+    model = T5ForConditionalGeneration.from_pretrained(CHECKPOINT, dropout_rate=recipe.dropout)
     model.train()
-    optimizer = torch.optim.AdamW(model.parameters(), lr=rate, fused=True)
+    optimizer = torch.optim.AdamW(model.parameters(), lr=recipe.rate, fused=True)
     native_bf16 = has_native_bf16(gpu=False)
     respelled = [(respell_markers(text), respell_markers(summary)) for text, summary in pairs]
     batches = endless_batches(
-        [(PROMPT + text, without_generated_markers(summary, text)) for text, summary in respelled]
+        [(PROMPT + text, without_generated_markers(summary, text)) for text, summary in respelled],
+        recipe.batch,
     )
     start, seen = time.monotonic(), 0
     while (progress := (time.monotonic() - start) / (minutes * 60)) < 1:
         texts, summaries = zip(*next(batches), strict=True)
         inputs = tokenizer(list(texts), padding=True, return_tensors="pt")
         labels = tokenizer(list(summaries), padding=True, return_tensors="pt").input_ids
-        optimizer.param_groups[0]["lr"] = rate * min(progress / 0.05, (1 - progress) / 0.95)
+        optimizer.param_groups[0]["lr"] = recipe.rate * min(progress / 0.05, (1 - progress) / 0.95)
         with torch.autocast("cpu", enabled=native_bf16):
             loss = _loss(model, inputs, labels)
         loss.backward()
@@ -84,13 +89,13 @@ def train(pairs: Sequence[tuple[str, str]], rate: float, minutes: float, folder:
         optimizer.step()
         optimizer.zero_grad()
         seen += len(texts)
-    print(f"t5-small at rate {rate}: {seen / len(pairs):.1f} epochs")
 
     unfinished = folder.with_name(folder.name + "-unfinished")
     model.save_pretrained(unfinished / "transformers")
     tokenizer.save_pretrained(unfinished / "transformers")
     converter = ctranslate2.converters.TransformersConverter(str(unfinished / "transformers"))
     converter.convert(str(unfinished / "int8"), quantization="int8", force=True)
+    (unfinished / "passes.txt").write_text(f"{seen / len(pairs):.2f}")
     unfinished.rename(folder)
 
 

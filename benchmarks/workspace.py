@@ -1,5 +1,6 @@
 """The data, and the trained models that a benchmark keeps between runs."""
 
+import json
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -29,9 +30,16 @@ class DataSet:
     def texts(self, split: str) -> list[str]:
         return [example.text for example in self.examples(split)]
 
-    def trained(self, *options: str | Path) -> Entry:
-        """Trains through the command line, unless an earlier run did."""
-        if not entries(self.name):
-            command = [*GISTLINE, "train", self.task, self.file("train"), "--name", self.name]
-            subprocess.run([*command, *options], check=True)
-        return entries(self.name)[-1]
+
+def trained(task: Task, name: str, file: Path, *options: str | Path) -> Entry:
+    """Trains through the command line, unless an earlier run did."""
+    if not entries(name):
+        subprocess.run([*GISTLINE, "train", task, file, "--name", name, *options], check=True)
+    return entries(name)[-1]
+
+
+def save_pairs(examples: list[Example], file: Path) -> Path:
+    rows = (json.dumps({"text": text, "summary": summary}) + "\n" for text, summary in examples)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text("".join(rows))
+    return file

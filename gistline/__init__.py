@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from gistline.answering import list_models, load, show_model
     from gistline.deployment import build
-    from gistline.learning import evaluate, train
+    from gistline.learning import train
+    from gistline.scoring import evaluate
     from gistline_models.classifier import Classifier
     from gistline_models.errors import GistlineError
     from gistline_models.results import Classification, Summary
@@ -35,7 +36,7 @@ _HOMES = {
     "Summarizer": "gistline_models.summarizer",
     "Summary": "gistline_models.results",
     "build": "gistline.deployment",
-    "evaluate": "gistline.learning",
+    "evaluate": "gistline.scoring",
     "list_models": "gistline.answering",
     "load": "gistline.answering",
     "show_model": "gistline.answering",

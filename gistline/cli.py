@@ -26,9 +26,13 @@ def parser() -> argparse.ArgumentParser:
 
     summarize = _command(commands, "summarize", "write a headline for each text")
     _add_texts(summarize, "starter-summarizer")
-    summarize.add_argument("--min-words", type=int, metavar="N", help="a maximum wins over it")
-    summarize.add_argument("--max-words", type=int, metavar="N", help="never exceeded")
-    summarize.add_argument("--max-chars", type=int, metavar="N", help="never exceeded")
+    _add_limits(summarize)
+    summarize.add_argument(
+        "--alternatives", type=int, metavar="N", help="give up to N candidates, with scores"
+    )
+    summarize.add_argument(
+        "--explain", action="store_true", help="give each word's source span and attention"
+    )
 
     classify = _command(commands, "classify", "label each text")
     _add_texts(classify, "starter-classifier")
@@ -41,6 +45,11 @@ def parser() -> argparse.ArgumentParser:
     recipe = train.add_mutually_exclusive_group()
     recipe.add_argument("--preset", metavar="P", help="summarizer: default; classifier: accurate")
     recipe.add_argument("--config", metavar="YAML", help="settings to lay over the default preset")
+    start = train.add_mutually_exclusive_group()
+    start.add_argument("--from", dest="from_model", metavar="MODEL", help="go on from this model")
+    start.add_argument(
+        "--encoder", metavar="NAME", help="a BERT on the Hub or in a folder (default: by language)"
+    )
     train.add_argument("--dev", metavar="FILE", help="held-out examples (default: split off FILE)")
     train.add_argument("--minutes", type=float, metavar="M", help="how long all of it may take")
     train.add_argument("--seed", type=int, default=0, metavar="S", help="default: 0")
@@ -49,6 +58,8 @@ def parser() -> argparse.ArgumentParser:
     evaluate = _command(commands, "evaluate", "score a model on a file, beside a trivial baseline")
     evaluate.add_argument("model", metavar="MODEL", help=MODEL)
     evaluate.add_argument("file", metavar="FILE", help=FILE)
+    evaluate.add_argument("--report", metavar="OUT.html", help="also write a page of results")
+    _add_limits(evaluate)
     _add_columns(evaluate)
     _add_json(evaluate, "print JSON")
 
@@ -88,12 +99,24 @@ def _add_texts(command: argparse.ArgumentParser, starter: str) -> None:
     _add_json(command, "print one JSON result a line")
 
 
+def _add_limits(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("summary length")
+    group.add_argument("--min-words", type=int, metavar="N", help="a maximum wins over it")
+    group.add_argument("--max-words", type=int, metavar="N", help="never exceeded")
+    group.add_argument("--max-chars", type=int, metavar="N", help="never exceeded")
+
+
 def _add_columns(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group("columns", "each a name, or a position from 1")
     group.add_argument(
         "--text-column", action="append", metavar="C", help="default: text; repeat to join several"
     )
-    group.add_argument("--summary-column", metavar="C", help="default: summary")
+    group.add_argument(
+        "--summary-column",
+        action="append",
+        metavar="C",
+        help="default: summary; repeat to evaluate against several",
+    )
     group.add_argument("--label-column", metavar="C", help="default: label")
 
 

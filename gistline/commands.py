@@ -14,7 +14,7 @@ import gistline
 from gistline_models.config import Task
 from gistline_models.errors import GistlineError
 from gistline_models.loading import load_folder
-from gistline_models.results import DEFAULT_TOP_K, Classification, Summary
+from gistline_models.results import DEFAULT_TOP_K, Classification, Limits, Summary, checked
 from gistline_service import registry
 
 log = logging.getLogger("gistline")
@@ -41,13 +41,27 @@ def run(command: str, options: dict[str, Any]) -> int:
     return 0
 
 
-def summarize(texts: list[str], model: str, as_json: bool, **limits: int | None) -> None:
+def summarize(texts: list[str], model: str, as_json: bool, **options: Any) -> None:
     summarizer = _load(model, "summarizer")
     _answer(
         texts,
-        lambda batch: summarizer.summarize(batch, **limits),
-        Summary.model_dump_json if as_json else lambda result: result.summary,
+        lambda batch: summarizer.summarize(batch, **options),
+        Summary.model_dump_json if as_json else _plain_summary,
     )
+
+
+def _plain_summary(result: Summary) -> str:
+    """The summary, and under it an indented line for each alternative or explained word."""
+    lines = [result.summary]
+    lines += [f"  {other.score:7.2f}  {other.summary}" for other in result.alternatives or ()]
+    if explanation := result.explanation:
+        for word in explanation.words:
+            origin = "{}-{}".format(*word.span) if word.span else "added"
+            weights = zip(word.attention, explanation.source_spans, strict=False)
+            strongest = sorted(weights, reverse=True)[:3]
+            cells = [f"{start}-{end}:{w:.2f}" for w, (start, end) in strongest if w >= 0.01]
+            lines.append(f"  {word.word}\t{origin}\t{' '.join(cells)}")
+    return "\n".join(lines)
 
 
 def classify(texts: list[str], model: str, as_json: bool, top_k: int | None) -> None:
@@ -100,16 +114,16 @@ def train(**options: Any) -> None:
     print(gistline.train(**options))
 
 
-def evaluate(model: str, file: str, as_json: bool, **columns: Any) -> None:
+def evaluate(model: str, file: str, as_json: bool, report: str | None, **options: Any) -> None:
     from gistline.example_files import Columns
-    from gistline.learning import score_file
+    from gistline.scoring import score_file
 
-    named = Columns(columns["text_column"], columns["summary_column"], columns["label_column"])
-    evaluation = score_file(model, file, named)
+    columns = Columns(*(options.pop(f"{role}_column") for role in ("text", "summary", "label")))
+    evaluation = score_file(model, file, columns, checked(Limits, **options), report)
     if as_json:
         print(json.dumps(evaluation.as_dict()))
     else:
-        print(f"{evaluation.rows:,} rows\n{evaluation.table(evaluation.model)}")
+        print(f"{len(evaluation.cases):,} rows\n{evaluation.as_text(evaluation.model)}")
 
 
 def list_models(as_json: bool) -> None:

@@ -11,12 +11,13 @@ from gistline.tables import Table, read_table
 from gistline_models.config import Task
 from gistline_models.errors import GistlineError
 from gistline_models.words import clean
-from gistline_training.examples import Example, label_key
+from gistline_training.examples import Case, Example, label_key
 
 log = logging.getLogger("gistline")
 
 Column = str | int
 MOST_SHOWN = 10
+REFERENCES = "references"
 
 
 @dataclass(frozen=True)
@@ -24,29 +25,41 @@ class Columns:
     """Each is a name, or a position from 1. Several text columns are joined."""
 
     text: Column | Sequence[Column] | None = None
-    summary: Column | None = None
+    summary: Column | Sequence[Column] | None = None
     label: Column | None = None
 
 
 def read_examples(file: Path, task: Task, columns: Columns) -> list[Example]:
-    table = read_table(file)
-    role, named = ("summary", columns.summary) if task == "summarizer" else ("label", columns.label)
-    texts = [columns.text] if isinstance(columns.text, Column | None) else columns.text
-    text_indices = [_find_column(table, file, "text", column) for column in texts]
-    target_index = _find_column(table, file, role, named)
-    if target_index in text_indices:
-        raise GistlineError(f'"{table.columns[target_index]}" cannot be both text and {role}.')
+    """Rows to train on, each with one summary or label."""
+    if task == "summarizer" and len(_several(columns.summary)) > 1:
+        raise GistlineError("Training takes one summary column. Only evaluate takes several.")
+    cases = read_cases(file, task, columns, several=False)
+    return [Example(text, references[0]) for text, references in cases]
 
-    examples = []
+
+def read_cases(file: Path, task: Task, columns: Columns, several: bool = True) -> list[Case]:
+    """With `several`, a summary cell may be a list, and lists under "references" come first."""
+    table = read_table(file)
+    several &= task == "summarizer"
+    role, named = ("summary", columns.summary) if task == "summarizer" else ("label", columns.label)
+    text_indices = [_find_column(table, file, "text", c) for c in _several(columns.text)]
+    groups = [_several(named)]
+    if several and named is None and _holds_lists(table, REFERENCES):
+        groups = [[name] for name in (REFERENCES, role) if name in table.columns]
+    choices = [[_find_column(table, file, role, column) for column in group] for group in groups]
+    for index in set(text_indices).intersection(choices[0]):
+        raise GistlineError(f'"{table.columns[index]}" cannot be both text and {role}.')
+
+    cases = []
     dropped = defaultdict(list)
     for line, row in table.rows.items():
         try:
-            *parts, target = (_cell(table, row, index) for index in [*text_indices, target_index])
+            text = " ".join(_cells(table, row, text_indices, lists=False))
+            targets = next(filter(None, (_cells(table, row, c, several) for c in choices)), None)
         except GistlineError as error:
             raise GistlineError(f"{file}, line {line}: {error}") from None
-        text = " ".join(filter(None, parts))
-        if text and target:
-            examples.append(Example(text, target))
+        if text and targets:
+            cases.append(Case(text, targets))
         else:
             dropped[role if text else "text"].append(line)
     for blank, lines in dropped.items():
@@ -54,9 +67,13 @@ def read_examples(file: Path, task: Task, columns: Columns) -> list[Example]:
             f"{file}: left out {len(lines):,} of {len(table.rows):,} rows for a blank {blank} "
             f"(line {some_of(lines)})."
         )
-    if not examples:
+    if not cases:
         raise GistlineError(f"{file} has no row with both a text and a {role}.")
-    return _merge_spellings(examples, file) if task == "classifier" else examples
+    return _merge_spellings(cases, file) if task == "classifier" else cases
+
+
+def _several(named: Column | Sequence[Column] | None) -> Sequence[Column | None]:
+    return [named] if isinstance(named, Column | None) else named or [None]
 
 
 def some_of(items: Sequence[object]) -> str:
@@ -84,18 +101,31 @@ def _find_column(table: Table, file: Path, role: str, named: Column | None) -> i
     )
 
 
-def _cell(table: Table, row: list[object], index: int) -> str:
-    value = row[index] if index < len(row) else None
-    if isinstance(value, list | dict):
-        raise GistlineError(f'"{table.columns[index]}" holds a list or an object, not one value.')
-    return json.dumps(value) if isinstance(value, bool) else clean(str(value or ""))
+def _holds_lists(table: Table, name: str) -> bool:
+    if name not in table.columns:
+        return False
+    index = table.columns.index(name)
+    return any(isinstance(row[index], list) for row in table.rows.values() if index < len(row))
 
 
-def _merge_spellings(examples: list[Example], file: Path) -> list[Example]:
+def _cells(table: Table, row: list[object], indices: list[int], lists: bool) -> list[str]:
+    """Those that are not blank."""
+    cells = []
+    for index in indices:
+        cell = row[index] if index < len(row) else None
+        for value in cell if lists and isinstance(cell, list) else [cell]:
+            if isinstance(value, list | dict):
+                name = table.columns[index]
+                raise GistlineError(f'"{name}" holds a list or an object, not one value.')
+            cells.append(json.dumps(value) if isinstance(value, bool) else clean(str(value or "")))
+    return list(filter(None, cells))
+
+
+def _merge_spellings(cases: list[Case], file: Path) -> list[Case]:
     spellings = defaultdict(list)
-    for label, _ in Counter(example.target for example in examples).most_common():
+    for label, _ in Counter(case.references[0] for case in cases).most_common():
         spellings[label_key(label)].append(label)
     for commonest, *others in spellings.values():
         if others:
             log.warning(f'{file}: read the label {some_of(others)} as "{commonest}".')
-    return [Example(text, spellings[label_key(label)][0]) for text, label in examples]
+    return [Case(text, spellings[label_key(label)][:1]) for text, [label] in cases]

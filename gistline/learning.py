@@ -1,4 +1,4 @@
-"""Trains and scores models on a user's file."""
+"""Trains a model on a user's file."""
 
 import json
 import logging
@@ -11,20 +11,14 @@ from collections.abc import Sequence
 from importlib.metadata import distribution
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from gistline.example_files import Column, Columns, read_examples, some_of
-from gistline_models.classifier import Classifier
 from gistline_models.config import Task
 from gistline_models.errors import GistlineError
-from gistline_models.loading import load_folder
 from gistline_models.starters import TASKS
 from gistline_service import registry
 from gistline_training.configs import read_config
 from gistline_training.examples import FEWEST_TO_SPLIT, Example, label_key, split_off_dev
-
-if TYPE_CHECKING:
-    from gistline_training.evaluation import Evaluation
 
 log = logging.getLogger("gistline")
 
@@ -39,10 +33,12 @@ def train(
     dev: str | Path | None = None,
     preset: str | None = None,
     config: str | Path | None = None,
+    from_model: str | Path | None = None,
+    encoder: str | Path | None = None,
     minutes: float | None = None,
     seed: int = 0,
     text_column: Column | Sequence[Column] | None = None,
-    summary_column: Column | None = None,
+    summary_column: Column | Sequence[Column] | None = None,
     label_column: Column | None = None,
 ) -> str:
     """Trains a "summarizer" or a "classifier", stores it, and gives its `name:version`.
@@ -58,7 +54,10 @@ def train(
         raise GistlineError("minutes must be a number above 0.")
     if not 0 <= seed < 2**32:
         raise GistlineError(f"seed must be from 0 to {2**32 - 1}.")
-    model_config = read_config(task, preset, Path(config) if config else None)
+    model_config = read_config(task, preset, Path(config) if config else None, str(encoder or ""))
+    if from_model is not None and model_config.encoder.pretrained:
+        raise GistlineError("Give a model to go on from or an encoder, not both.")
+    parent = None if from_model is None else registry.find(from_model, task)
 
     from gistline_service import store
 
@@ -66,7 +65,7 @@ def train(
     columns = Columns(text_column, summary_column, label_column)
     examples = read_examples(Path(file), task, columns)
     if task == "classifier":
-        _check_labels(examples, file)
+        _check_labels(examples, file, parent.manifest.labels if parent else None)
     if dev:
         held_out = read_examples(Path(dev), task, columns)
     else:
@@ -86,6 +85,7 @@ def train(
             model_config,
             examples,
             held_out,
+            parent=parent.folder if parent else None,
             seed=seed,
             started=started,
             minutes=minutes,
@@ -95,36 +95,7 @@ def train(
     return manifest.tag
 
 
-def evaluate(
-    model: str | Path,
-    file: str | Path,
-    *,
-    text_column: Column | Sequence[Column] | None = None,
-    summary_column: Column | None = None,
-    label_column: Column | None = None,
-) -> dict[str, Any]:
-    """A model's scores on a file, and a trivial baseline's under "baseline"."""
-    return score_file(model, file, Columns(text_column, summary_column, label_column)).as_dict()
-
-
-def score_file(model: str | Path, file: str | Path, columns: Columns) -> "Evaluation":
-    entry = registry.find(model)
-    examples = read_examples(Path(file), entry.manifest.config.task, columns)
-    loaded = load_folder(entry.folder)
-    if isinstance(loaded, Classifier):
-        known = set(map(label_key, loaded.labels))
-        new = Counter(label for _, label in examples if label_key(label) not in known)
-        if new:
-            log.warning(
-                f"{new.total():,} rows count as wrong, since {loaded.name} does not know their "
-                f"label: {some_of(list(new))}."
-            )
-    from gistline_training import evaluation  # rouge-score takes a second to import
-
-    return evaluation.evaluate(loaded, examples)
-
-
-def _check_labels(examples: list[Example], file: str | Path) -> None:
+def _check_labels(examples: list[Example], file: str | Path, earlier: list[str] | None) -> None:
     counts = Counter(example.target for example in examples)
     if len(counts) == 1:
         raise GistlineError(
@@ -135,6 +106,9 @@ def _check_labels(examples: list[Example], file: str | Path) -> None:
         log.warning(
             f"{file}: labels with only one row are kept, but learn little: {some_of(rare)}."
         )
+    present = set(map(label_key, counts))
+    if lost := [label for label in earlier or () if label_key(label) not in present]:
+        log.warning(f"{file} lacks these labels, so the new model will too: {some_of(lost)}.")
 
 
 def _install_command() -> str:

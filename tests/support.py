@@ -1,4 +1,5 @@
 import csv
+import json
 import random
 import shutil
 import string
@@ -42,6 +43,17 @@ def source_of(text, vocabulary):
     return vocabulary.source(WordReading(pieces, False, words, list(range(1, len(words) + 1))))
 
 
+def as_json(results):
+    return [result.model_dump(mode="json") for result in results]
+
+
+def write_rows(file, rows):
+    """Pairs of text and summary, or whole records, as JSON Lines."""
+    records = [r if isinstance(r, dict) else {"text": r[0], "summary": r[1]} for r in rows]
+    file.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return file
+
+
 def folder_of(model):
     return Path(gistline.show_model(model)["folder"])
 
@@ -51,7 +63,7 @@ def run(*arguments, stdin="", **options):
     return subprocess.run(command, input=stdin, capture_output=True, text=True, **options)
 
 
-def write_tiny_encoder(folder):
+def write_tiny_encoder(folder, more_pieces=()):
     """A random BERT as transformers saves one, with the example files' words as its pieces."""
     import torch
     from transformers import BertConfig, BertModel
@@ -60,7 +72,7 @@ def write_tiny_encoder(folder):
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *string.punctuation]
     for character in string.ascii_lowercase + string.digits:
         pieces += [character, f"##{character}"]
-    pieces = dict.fromkeys(pieces + [word for word in words if word.isalpha()])
+    pieces = dict.fromkeys(pieces + [word for word in words if word.isalpha()] + [*more_pieces])
     tokenizer = BertWordPieceTokenizer({piece: index for index, piece in enumerate(pieces)})
     torch.manual_seed(0)
     config = BertConfig(

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gistline_models.batching import (
     PIECES_PER_CALL,
@@ -42,6 +43,9 @@ class Classifier(Model):
             batches = equal_width_batches(list(map(piece_width, readings)), PIECES_PER_CALL)
             results += run_batches(answer, readings, batches, self.threads)
         return results
+
+    def chances(self, text: str) -> NDArray[np.float32]:
+        return self._graph(piece_arrays(self.reader.read([text])))["probabilities"][0]
 
     def _answer(self, options: LabelOptions, readings: list[Reading]) -> list[Classification]:
         if not readings[0].pieces:  # blank texts have a width, and so a batch, of their own

@@ -28,7 +28,7 @@ class EncoderShape(Record):
 
 
 class EncoderConfig(Record):
-    pretrained: str
+    pretrained: str | None = None  # None leaves it to the language of the examples
     window: int = Field(ge=8)
     dropout: Share
 
@@ -41,6 +41,7 @@ class DecoderConfig(Record):
 class SearchConfig(Record):
     beam: int = Field(ge=1, le=64)
     word_bonus: float | None = Field(default=None, ge=0)
+    features: bool = True
 
 
 class TrainingConfig(Record):

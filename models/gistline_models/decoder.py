@@ -3,6 +3,9 @@
 `encode` gives arrays named `memory.*`, which never change, and `state.*`, which each hypothesis
 carries: a recurrent decoder's hidden layers, or a feed-forward decoder's last few words. `step`
 takes both with the search's inputs, and gives `log_probs` and a `next.*` for each `state.*`.
+
+Two names are optional, and have a meaning: `memory.keep` [text, 1, source] is the logit that a
+source word belongs in the summary, and `state.focus` [text, source] is the log of the attention.
 """
 
 from collections.abc import Sequence
@@ -32,13 +35,25 @@ class GraphState:
     def step_inputs(self, previous: Ids, room: Ids) -> Arrays:
         return self.memory | self.carried | {"previous": previous, "room": room}
 
+    @property
+    def salience(self) -> Scores | None:
+        """[text, source]"""
+        keep = self.memory.get(MEMORY + "keep")
+        return None if keep is None else (1 + np.tanh(keep[:, 0] / 2)) / 2
+
+    @property
+    def attention(self) -> Scores | None:
+        """[text, beam, source]"""
+        focus = self.carried.get(STATE + "focus")
+        return None if focus is None else np.exp(focus)
+
 
 @dataclass(frozen=True)
 class GraphDecoder:
     encode_graph: Graph
     step_graph: Graph
 
-    def encode(self, sources: Sequence[Source], beam: int) -> GraphState:
+    def encode(self, sources: Sequence[Source]) -> GraphState:
         """The sources must share one word width."""
         batches = equal_width_batches(list(map(piece_width, sources)), PIECES_PER_CALL)
         parts = [self.encode_graph(source_arrays([sources[i] for i in batch])) for batch in batches]
@@ -46,11 +61,7 @@ class GraphDecoder:
         arrays = {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
         return GraphState(
             {name: array for name, array in arrays.items() if name.startswith(MEMORY)},
-            {
-                name: np.repeat(array[:, None], beam, axis=1)
-                for name, array in arrays.items()
-                if name.startswith(STATE)
-            },
+            {name: array[:, None] for name, array in arrays.items() if name.startswith(STATE)},
         )
 
     def step(self, state: GraphState, previous: Ids, room: Ids) -> tuple[Scores, GraphState]:

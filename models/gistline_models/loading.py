@@ -9,6 +9,7 @@ from gistline_models.classifier import Classifier
 from gistline_models.decoder import GraphDecoder
 from gistline_models.graphs import Graph, OnnxGraph
 from gistline_models.pieces import PieceReader
+from gistline_models.probes import check_probes
 from gistline_models.summarizer import Summarizer
 from gistline_models.vocabulary import Vocabulary
 
@@ -18,6 +19,22 @@ def load_folder(
 ) -> Summarizer | Classifier:
     manifest = files.read_manifest(folder)
     files.verify(folder, manifest)
+    model = _assemble(folder, manifest, threads, open_graph)
+    if open_graph is OnnxGraph:
+        check_probes(model, manifest.probes)
+    return model
+
+
+def read_entries(folder: Path) -> list[str]:
+    return json.loads((folder / files.VOCABULARY).read_bytes())
+
+
+def _assemble(
+    folder: Path,
+    manifest: files.Manifest,
+    threads: int | None,
+    open_graph: Callable[[Path], Graph],
+) -> Summarizer | Classifier:
     config = manifest.config
     reader = PieceReader(folder / files.TOKENIZER, config.encoder.window)
     if config.task == "classifier":
@@ -28,7 +45,7 @@ def load_folder(
     return Summarizer(
         manifest.tag,
         reader,
-        Vocabulary(json.loads((folder / files.VOCABULARY).read_bytes())),
+        Vocabulary(read_entries(folder), manifest.style.english),
         GraphDecoder(
             open_graph(folder / files.ENCODE_GRAPH), open_graph(folder / files.STEP_GRAPH)
         ),

@@ -6,12 +6,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Self
 
-from pydantic import ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from gistline_models.config import EncoderShape, ModelConfig, Record
 from gistline_models.errors import GistlineError, describe
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 TOKENIZER = "tokenizer.json"
 VOCABULARY = "vocabulary.json"
@@ -21,6 +21,16 @@ STEP_GRAPH = "step.onnx"
 CLASSIFY_GRAPH = "classify.onnx"
 
 
+class FeatureWeights(Record):
+    """What a word adds to a summary's score, for each feature in features.py that it has."""
+
+    unigram: float = 0.0
+    bigram: float = 0.0
+    trigram: float = 0.0
+    reorder: float = 0.0
+    salience: float = 0.0
+
+
 class Style(Record):
     """How a summarizer writes, learned from its examples. Lengths count punctuation too."""
 
@@ -28,12 +38,23 @@ class Style(Record):
     usual: int
     longest: int
     word_bonus: float
+    feature_weights: FeatureWeights = FeatureWeights()
+    capitalized: bool = True  # a summary begins with a capital where its text does
+    english: bool = True
+
+
+class Probe(Record):
+    """A fixed text, and the model's likeliest outputs for it where it was trained."""
+
+    text: str
+    chances: dict[int, float]
 
 
 class TrainingData(Record):
     fingerprint: str
     train_rows: int
     dev_rows: int
+    unsupported_rows: int | None = None
 
 
 class TrainingRun(Record):
@@ -42,6 +63,7 @@ class TrainingRun(Record):
     epochs: float
     seconds: float
     device: str
+    started_from: str | None = None
 
 
 class Manifest(Record):
@@ -56,6 +78,7 @@ class Manifest(Record):
     data: TrainingData
     run: TrainingRun
     scores: dict[str, float]
+    probes: list[Probe] = Field(default_factory=list)
     checksums: dict[str, str]
 
     @model_validator(mode="after")

@@ -1,7 +1,11 @@
 """What summarizers and classifiers share: a name, and one way through a list of texts."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
 
 from gistline_models.batching import usable_cores
 from gistline_models.errors import GistlineError
@@ -11,11 +15,15 @@ from gistline_models.pieces import PieceReader
 TEXTS_AT_ONCE = 2048
 
 
-class Model:
+class Model(ABC):
     def __init__(self, name: str, reader: PieceReader, threads: int | None) -> None:
         self.name = name
         self.reader = reader
         self.threads = threads or usable_cores()
+
+    @abstractmethod
+    def chances(self, text: str) -> NDArray[np.float32]:
+        """The network's probabilities: of each label, or of each first word."""
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}>"

@@ -1,8 +1,9 @@
 """Turns texts into the word pieces that an encoder reads, up to its window."""
 
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 from tokenizers import Tokenizer
@@ -24,7 +25,7 @@ class Reading:
 @dataclass(frozen=True)
 class WordReading(Reading):
     words: list[Word]
-    first_pieces: list[int]
+    first_pieces: list[int]  # Chinese words may share one
 
 
 class PieceReader:
@@ -46,22 +47,26 @@ class PieceReader:
     def read_words(self, texts: Sequence[str]) -> list[WordReading]:
         """Also finds the whole words inside the window, and where each begins."""
         openings = [self._opening(text) for text in texts]
-        splits = [split_words(text) for text, _ in openings]
-        encodings = self._tokenizer.encode_batch(
-            [[word.text for word in words] for words in splits], is_pretokenized=True
-        )
+        encodings = self._tokenizer.encode_batch([text for text, _ in openings])
         readings = []
-        for (_, cut), words, encoding in zip(openings, splits, encodings, strict=True):
-            owners = [index for index in encoding.word_ids if index is not None]
+        for (text, cut), encoding in zip(openings, encodings, strict=True):
+            words = split_words(text)
+            starts = [start for start, _ in encoding.offsets[1:-1]]
             room = self.window - 2
-            whole = min(len(words) - cut, owners[room] if len(owners) > room else room)
-            kept = words[: max(whole, 1)]
+            edge = starts[room] if len(starts) > room else len(text) - cut
+            # A word that the edge would cut is left out whole.
+            ends = list(accumulate(len(word.gap) + len(word.text) for word in words))
+            lead = ends[-1] - len(text) if ends else 0  # the first word's gap is not in the text
+            kept = words[: max(min(bisect_right(ends, edge + lead), room), 1)]
             readings.append(
                 WordReading(
                     pieces=self._fit(encoding.ids) if words else [],
-                    truncated=cut or len(kept) < len(words) or len(owners) > room,
+                    truncated=cut or len(kept) < len(words) or len(starts) > room,
                     words=kept,
-                    first_pieces=[bisect_left(owners, index) + 1 for index in range(len(kept))],
+                    first_pieces=[
+                        min(bisect_right(starts, end - lead - len(word.text)), room)
+                        for word, end in zip(kept, ends, strict=False)
+                    ],
                 )
             )
         return readings

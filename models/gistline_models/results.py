@@ -1,8 +1,9 @@
 """What a caller may ask for and what comes back, the same in Python, JSON and HTTP."""
 
-from typing import Annotated, Literal, TypeVar
+import math
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, Field, StrictInt, ValidationError
+from pydantic import BaseModel, Field, StrictBool, StrictInt, ValidationError
 
 from gistline_models.config import Record
 from gistline_models.errors import GistlineError, describe
@@ -10,9 +11,10 @@ from gistline_models.words import count_words
 
 Count = Annotated[StrictInt, Field(ge=1, le=1_000_000)]
 DEFAULT_TOP_K = 3
+MOST_ALTERNATIVES = 10
 
 
-class SummaryOptions(Record):
+class Limits(Record):
     min_words: Count | None = Field(default=None, description="A maximum wins over it.")
     max_words: Count | None = Field(default=None, description="Never exceeded.")
     max_chars: Count | None = Field(default=None, description="Never exceeded.")
@@ -25,12 +27,27 @@ class SummaryOptions(Record):
     def too_short(self, summary: str) -> bool:
         return self.min_words is not None and count_words(summary) < self.min_words
 
+    def allow(self, summary: str) -> bool:
+        return not (self.too_long(summary) or self.too_short(summary))
+
+    @property
+    def cramped(self) -> bool:
+        """Whether a maximum may leave no room for the minimum."""
+        return bool(self.max_chars or (self.max_words or math.inf) < (self.min_words or 0))
+
+
+class SummaryOptions(Limits):
+    alternatives: Annotated[StrictInt, Field(ge=1, le=MOST_ALTERNATIVES)] | None = Field(
+        default=None, description="Also give up to this many different candidates, with scores."
+    )
+    explain: StrictBool = Field(default=False, description="Also give spans and attention.")
+
 
 class LabelOptions(Record):
     top_k: Count = Field(default=DEFAULT_TOP_K, description="How many labels `scores` holds.")
 
 
-Options = TypeVar("Options", SummaryOptions, LabelOptions)
+Options = TypeVar("Options", bound=Record)
 
 
 def checked(kind: type[Options], **values: int | None) -> Options:
@@ -40,12 +57,37 @@ def checked(kind: type[Options], **values: int | None) -> Options:
         raise GistlineError(describe(error)) from None
 
 
+Span = tuple[int, int]
+
+
+def _only_if_asked(description: str) -> Any:
+    return Field(default=None, description=description, exclude_if=lambda value: value is None)
+
+
+class Alternative(BaseModel):
+    summary: str
+    score: float = Field(description="Log-probability plus tuned bonuses. Higher is better.")
+
+
+class ExplainedWord(BaseModel):
+    word: str
+    span: Span | None = Field(description="Where in the text it was copied from; null if added.")
+    attention: list[float] = Field(description="A weight for each of `source_spans`.")
+
+
+class Explanation(BaseModel):
+    source_spans: list[Span] = Field(description="Each word read: start and end, in code points.")
+    words: list[ExplainedWord]
+
+
 class Summary(BaseModel):
     summary: str = Field(description="Empty for a blank text.")
     status: Literal["ok", "empty", "extract"] = Field(
         description="`empty`: the text is blank. `extract`: these are the text's own first words."
     )
     truncated: bool = Field(description="Only the start of the text was read.")
+    alternatives: list[Alternative] | None = _only_if_asked("Best first, from `summary` on.")
+    explanation: Explanation | None = _only_if_asked("Given with `explain`.")
 
 
 class Classification(BaseModel):

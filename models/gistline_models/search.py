@@ -1,22 +1,23 @@
-"""Beam search over a batch of texts, for every summarizer. A beam of one is greedy search."""
+"""Beam search over a batch of texts, for every summarizer."""
 
-from collections.abc import Sequence
-from typing import Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gistline_models.vocabulary import END, Source
+from gistline_models.vocabulary import END
 
 Ids = NDArray[np.int64]
 Scores = NDArray[np.float32]
+Flags = NDArray[np.bool_]
 State = TypeVar("State")
+
+# Beside every word of its source, a hypothesis tries this many of the likeliest others.
+NEW_WORDS = 3
 
 
 class Decoder(Protocol[State]):
     """Keeps nothing between calls: all that belongs to a request is in its state."""
-
-    def encode(self, sources: Sequence[Source], beam: int) -> State: ...
 
     def step(self, state: State, previous: Ids, room: Ids) -> tuple[Scores, State]:
         """Log-probabilities [text, beam, word] of what follows `previous` [text, beam].
@@ -28,72 +29,112 @@ class Decoder(Protocol[State]):
         """Keeps the rows `texts`, and in each the hypotheses `parents` [text, beam]."""
 
 
+class Step(NamedTuple):
+    """The words on offer to each hypothesis."""
+
+    texts: Ids  # [text]: the sources still being written
+    history: Ids  # [text, beam, 1 + words written], which opens with END
+    words: Ids  # [text, beam, offer]
+
+    @property
+    def last(self) -> Ids:
+        return self.history[:, :, -1:]
+
+    def read(self, table: NDArray[Any], ids: Ids) -> NDArray[Any]:
+        """Looks up `ids` [text, beam, any] in a `table` [source, word id]."""
+        return table.take(ids + (self.texts * table.shape[1])[:, None, None])
+
+
 class Rules(Protocol):
-    """`texts` are the sources still being written, and `history` [text, beam, step] their words."""
+    offered: Ids  # [source, offer]: the words always on offer, END first
 
     def room(self, texts: Ids, history: Ids) -> Ids:
         """One more than the words and the characters left to write, or 0 where that is free."""
 
-    def forbid(self, scores: Scores, texts: Ids, history: Ids) -> None:
-        """Sets the score of each word that may not come next to minus infinity."""
+    def gains(self, step: Step) -> Scores:
+        """What each offer adds to its log-probability. Minus infinity forbids it."""
+
+
+class Candidate(NamedTuple):
+    ids: list[int]
+    score: float
+
+
+class Beam(NamedTuple):
+    width: int
+    longest: int
+    # Bonuses can still raise a score, so a text goes on while its beam is within this of its best.
+    margin: float
+    wanted: int = 1
 
 
 def search(
-    decoder: Decoder[State],
-    sources: Sequence[Source],
-    rules: Rules,
-    beam: int,
-    bonuses: Sequence[float],
-) -> list[list[int] | None]:
-    """The best summary of each source, or None where the rules leave none.
+    decoder: Decoder[State], state: State, rules: Rules, beam: Beam
+) -> list[list[Candidate]]:
+    """The `beam.wanted` best summaries of each source, best first; fewer if the rules leave fewer.
 
-    A summary scores its log-probability plus `bonuses[i]` for its word i, which offsets the
-    model's liking for short ones. It has at most `len(bonuses)` words.
+    `state` holds one empty hypothesis for each source. Every hypothesis is also scored as ended,
+    which takes no place in the beam.
     """
-    state = decoder.encode(sources, beam)
-    best: list[list[int] | None] = [None] * len(sources)
-    best_scores = np.full(len(sources), -np.inf, dtype=np.float32)
-    texts = np.arange(len(sources))
-    history = np.empty((len(sources), beam, 0), dtype=np.int64)
-    words = np.full((len(sources), beam), END)
-    totals = np.full((len(sources), beam), -np.inf, dtype=np.float32)
-    totals[:, 0] = 0
+    sources = len(rules.offered)
+    endings = np.full((sources, beam.longest + 1, beam.width), -np.inf, dtype=np.float32)
+    ended = np.empty((*endings.shape, beam.longest), dtype=np.int32)
+    texts = np.arange(sources)
+    history = np.full((sources, 1, 1), END)
+    totals = np.zeros((sources, 1), dtype=np.float32)
 
-    for step, bonus in enumerate([*bonuses, -np.inf]):
-        log_probs, state = decoder.step(state, words, rules.room(texts, history))
-        scores = log_probs + (totals + np.float32(bonus))[:, :, None]
-        scores[:, :, END] = log_probs[:, :, END] + totals
-        rules.forbid(scores, texts, history)
-        totals, parents, words = _take_best(scores, beam)
-        history = history[np.arange(len(texts))[:, None], parents]
+    for length in range(beam.longest + 1):
+        log_probs, state = decoder.step(state, history[:, :, -1], rules.room(texts, history))
+        scores, words = _shortlist(log_probs, rules.offered[texts])
+        scores += totals[:, :, None] + rules.gains(Step(texts, history, words))
+        endings[texts, length, : totals.shape[1]] = scores[:, :, 0]
+        ended[texts, length, : totals.shape[1], :length] = history[:, :, 1:]
+        scores[:, :, 0] = -np.inf
 
-        ended = words == END
-        for row, rank in zip(*np.nonzero(ended), strict=True):
-            if totals[row, rank] > best_scores[texts[row]]:
-                best_scores[texts[row]] = totals[row, rank]
-                best[texts[row]] = history[row, rank].tolist()
-        totals[ended] = -np.inf
-
-        # Only the bonuses still to come can raise a score.
-        hope = totals.max(axis=1) + np.float32(sum(bonuses[step + 1 :]))
-        going = np.flatnonzero(hope > best_scores[texts])
+        totals, winners = _take_best(scores.reshape(len(texts), -1), beam.width)
+        going = np.flatnonzero(totals[:, 0] + beam.margin > endings[texts].max(axis=(1, 2)))
         if not going.size:
             break
-        texts, totals, words = texts[going], totals[going], words[going]
-        history = np.concatenate([history[going], words[:, :, None]], axis=2)
-        state = decoder.reorder(state, going, parents[going])
-    return best
+        parents, offers = np.divmod(winners[going], words.shape[2])
+        chosen = words[going[:, None], parents, offers]
+        history = np.concatenate([history[going[:, None], parents], chosen[:, :, None]], axis=2)
+        texts, totals = texts[going], totals[going]
+        state = decoder.reorder(state, going, parents)
+
+    best, places = _take_best(endings.reshape(sources, -1), beam.wanted)
+    lengths, ranks = np.divmod(places, beam.width)
+    return [
+        [
+            Candidate(ended[text, length, rank, :length].tolist(), float(score))
+            for score, length, rank in zip(best[text], lengths[text], ranks[text], strict=True)
+            if score > -np.inf
+        ]
+        for text in range(sources)
+    ]
 
 
-def _take_best(scores: Scores, count: int) -> tuple[Scores, Ids, Ids]:
-    """For a few winners among thousands, repeated argmax is far quicker than a partition."""
-    flat = scores.reshape(len(scores), -1)
-    rows = np.arange(len(flat))
-    totals = np.empty((len(flat), count), dtype=np.float32)
-    winners = np.empty((len(flat), count), dtype=np.int64)
+def _shortlist(log_probs: Scores, offered: Ids) -> tuple[Scores, Ids]:
+    """Narrows thousands of words to a few dozen, so that the rules cost little."""
+    texts, width, words = log_probs.shape
+    rows = log_probs.reshape(-1, words)
+    offered = offered.repeat(width, axis=0)
+    cells = offered + np.arange(0, rows.size, words)[:, None]
+    scores = rows.take(cells)
+    rows.put(cells, -np.inf)
+    new_scores, new_words = _take_best(rows, NEW_WORDS)
+    return (
+        np.concatenate([scores, new_scores], axis=1).reshape(texts, width, -1),
+        np.concatenate([offered, new_words], axis=1).reshape(texts, width, -1),
+    )
+
+
+def _take_best(scores: Scores, count: int) -> tuple[Scores, Ids]:
+    """Spoils `scores`. For a few winners, repeated argmax is far quicker than a partition."""
+    rows = np.arange(len(scores))
+    best = np.empty((len(scores), count), dtype=np.float32)
+    winners = np.empty((len(scores), count), dtype=np.int64)
     for rank in range(count):
-        winners[:, rank] = winner = flat.argmax(axis=1)
-        totals[:, rank] = flat[rows, winner]
-        flat[rows, winner] = -np.inf
-    parents, words = np.divmod(winners, scores.shape[2])
-    return totals, parents, words
+        winners[:, rank] = winner = scores.argmax(axis=1)
+        best[:, rank] = scores[rows, winner]
+        scores[rows, winner] = -np.inf
+    return best, winners

@@ -1,24 +1,39 @@
 """Answers texts with summaries."""
 
-import sys
-from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+
+import numpy as np
 
 from gistline_models.batching import equal_width_batches, run_batches, word_width
+from gistline_models.decoder import GraphDecoder, GraphState
+from gistline_models.explaining import explain
+from gistline_models.extracts import extract_length
+from gistline_models.lengths import Goal, SecondOpinion, goal_for
 from gistline_models.manifest import Style
 from gistline_models.model import Model, chunks
 from gistline_models.pieces import PieceReader
-from gistline_models.results import Summary, SummaryOptions, checked
-from gistline_models.rules import Goal, LengthRules, TieRules
-from gistline_models.search import Decoder, Rules, search
-from gistline_models.ties import find_ties
-from gistline_models.vocabulary import Source, Vocabulary
-from gistline_models.words import count_words, join_words
-from gistline_models.writing import write
+from gistline_models.results import Alternative, Summary, SummaryOptions, checked
+from gistline_models.rules import SummaryRules
+from gistline_models.search import Beam, Scores, search
+from gistline_models.source_index import SourceIndex
+from gistline_models.vocabulary import END, Source, Vocabulary
+from gistline_models.words import join_words
+from gistline_models.writing import Written, copy_start, write
 
-SOURCE_WORDS_PER_SEARCH = 1024
+SOURCE_WORDS_PER_SEARCH = 1536
+MARGIN = 0.5
+# A search for alternatives goes on for longer, and finds several for each that differs enough.
+ALTERNATIVES_MARGIN, CANDIDATES_PER_ALTERNATIVE = 8.0, 8
+
+
+@dataclass
+class _Job:
+    text: str
+    source: Source
+    goal: Goal | None = None
+    found: Sequence[Written] = ()  # best first
 
 
 class Summarizer(Model):
@@ -27,7 +42,7 @@ class Summarizer(Model):
         name: str,
         reader: PieceReader,
         vocabulary: Vocabulary,
-        decoder: Decoder[Any],
+        decoder: GraphDecoder,
         style: Style,
         beam: int,
         threads: int | None = None,
@@ -37,6 +52,7 @@ class Summarizer(Model):
         self.decoder = decoder
         self.style = style
         self.beam = beam
+        self._guarded = True  # off only to measure what the guards cost
 
     def summarize(
         self,
@@ -45,87 +61,126 @@ class Summarizer(Model):
         min_words: int | None = None,
         max_words: int | None = None,
         max_chars: int | None = None,
+        alternatives: int | None = None,
+        explain: bool = False,
     ) -> list[Summary]:
         """One result for each text, in order."""
-        limits = checked(
-            SummaryOptions, min_words=min_words, max_words=max_words, max_chars=max_chars
+        options = checked(
+            SummaryOptions,
+            min_words=min_words,
+            max_words=max_words,
+            max_chars=max_chars,
+            alternatives=alternatives,
+            explain=explain,
         )
         results = []
         for chunk in chunks(texts):
-            sources = list(map(self.vocabulary.source, self.reader.read_words(chunk)))
-            batches = equal_width_batches(
-                list(map(word_width, sources)),
-                SOURCE_WORDS_PER_SEARCH,
-                lengths=[len(source.pieces) for source in sources],
-            )
-            results += run_batches(partial(self._answer, limits), sources, batches, self.threads)
+            sources = self.read(chunk)
+            jobs = list(map(_Job, chunk, sources))
+            batches = search_batches(sources)
+            results += run_batches(partial(self._answer, options), jobs, batches, self.threads)
         return results
 
-    def _answer(self, limits: SummaryOptions, sources: list[Source]) -> list[Summary]:
-        summaries = self._draft(sources)
-        misfits = {
-            index: _goal(draft, sources[index], limits)
-            for index, draft in enumerate(summaries)
-            if draft and (limits.too_long(draft) or limits.too_short(draft))
-        }
-        if misfits:
-            again, goals = [sources[index] for index in misfits], list(misfits.values())
-            longest = max(self.style.longest, 2 * (limits.min_words or 0))
-            rewritten = self._write(again, LengthRules(again, self.vocabulary, goals), longest)
-            for index, summary in zip(misfits, rewritten, strict=True):
-                summaries[index] = summary
+    def read(self, texts: Sequence[str]) -> list[Source]:
+        return list(map(self.vocabulary.source, self.reader.read_words(texts)))
+
+    def chances(self, text: str) -> Scores:
+        state = self.decoder.encode(self.read([text]))
+        log_probs, _ = self.decoder.step(state, np.array([[END]]), np.zeros((1, 1, 2), np.int64))
+        return np.exp(log_probs[0, 0])
+
+    def _answer(self, options: SummaryOptions, jobs: list[_Job]) -> list[Summary]:
+        if not jobs[0].source.words:  # blank texts have a width, and so a batch, of their own
+            return [self._result(job, options, state=None) for job in jobs]
+        state = self.decoder.encode([job.source for job in jobs])
+        beam = Beam(self.beam, self.style.longest, MARGIN)
+
+        # A text already as short as a summary gets none.
+        rows = [row for row, job in enumerate(jobs) if len(job.source.words) > self.style.shortest]
+        self._search(jobs, rows, state, beam, options)
+        for job in jobs:
+            if job.found and not options.allow(draft := job.found[0].text):
+                job.goal, job.found = goal_for(draft, job.source, options), ()
+        misfits = [row for row in rows if jobs[row].goal]
+        self._search(jobs, misfits, state, beam, options)
+
+        if options.alternatives:
+            width = max(self.beam, 2 * options.alternatives)
+            wanted = CANDIDATES_PER_ALTERNATIVE * options.alternatives
+            wide = Beam(width, beam.longest, ALTERNATIVES_MARGIN, wanted)
+            for group in ([row for row in rows if row not in misfits], misfits):
+                self._search(jobs, [row for row in group if jobs[row].found], state, wide, options)
         return [
-            self._result(summary, source, limits)
-            for summary, source in zip(summaries, sources, strict=True)
+            self._result(job, options, self._part(state, [row]) if options.explain else None)
+            for row, job in enumerate(jobs)
         ]
 
-    def _draft(self, sources: list[Source]) -> list[str]:
-        """Summaries of the model's own length. A text already as short as one gets none."""
-        needed = [len(source.words) > self.style.shortest for source in sources]
-        wanted = [source for source, need in zip(sources, needed, strict=True) if need]
-        if not wanted:
-            return [""] * len(sources)
-        drafts = iter(self._write(wanted, TieRules(wanted, self.vocabulary), self.style.longest))
-        return [next(drafts) if need else "" for need in needed]
+    def _part(self, state: GraphState, rows: list[int]) -> GraphState:
+        return self.decoder.reorder(state, np.array(rows), np.zeros((len(rows), 1), dtype=np.int64))
 
-    def _write(self, sources: list[Source], rules: Rules, longest: int) -> list[str]:
-        steps = range(min(longest, self.reader.window))
-        bonuses = [self.style.word_bonus * (step < self.style.usual) for step in steps]
-        found = search(self.decoder, sources, rules, self.beam, bonuses)
-        return [
-            write(ids or [], source, self.vocabulary)
-            for ids, source in zip(found, sources, strict=True)
-        ]
+    def _search(
+        self,
+        jobs: list[_Job],
+        rows: list[int],
+        state: GraphState,
+        beam: Beam,
+        options: SummaryOptions,
+    ) -> None:
+        """Adds to what those rows have found. Either all of them have a goal, or none has."""
+        if not rows:
+            return
+        jobs, state = [jobs[row] for row in rows], self._part(state, rows)
+        index = SourceIndex([job.source for job in jobs], self.vocabulary)
+        goals = [job.goal for job in jobs if job.goal]
+        rules = SummaryRules(index, self.style, state.salience, goals, self._guarded)
+        if goals:
+            longest = min(max(beam.longest, 2 * (options.min_words or 0)), index.length)
+            beam = Beam(2 * beam.width, longest, beam.margin, max(beam.wanted, beam.width))
+            found = search(SecondOpinion(self.decoder), (state, state), rules, beam)
+        else:
+            found = search(self.decoder, state, rules, beam)
+        for job, candidates in zip(jobs, found, strict=True):
+            written = [write(c, job.source, self.vocabulary, self.style) for c in candidates]
+            job.found = [
+                *job.found,
+                *(w for w in written if not (goals and options.too_long(w.text))),
+            ]
 
-    def _result(self, summary: str, source: Source, limits: SummaryOptions) -> Summary:
-        if not source.words:
-            return Summary(summary="", status="empty", truncated=source.truncated)
-        if 0 < len(summary) <= len(join_words(source.words)) and not limits.too_long(summary):
-            return Summary(summary=summary, status="ok", truncated=source.truncated)
-        extract = self._first_words(source, limits)
-        return Summary(summary=extract, status="extract", truncated=source.truncated)
+    def _result(self, job: _Job, options: SummaryOptions, state: GraphState | None) -> Summary:
+        source = job.source
+        result = Summary(summary="", status="empty", truncated=source.truncated)
+        usable = bool(job.found) and _is_usable(job.found[0].text, job, options)
+        if source.words:
+            best = job.found[0] if usable else self._extract(source, options)
+            result.summary, result.status = best.text, "ok" if usable else "extract"
+            if state:
+                result.explanation = explain(job.text, source, best, self.decoder, state)
+        if options.alternatives:
+            result.alternatives = _alternatives(job, options) if usable else []
+        return result
 
-    def _first_words(self, source: Source, limits: SummaryOptions) -> str:
-        def enough(count: int) -> bool:
-            if limits.too_long(join_words(source.words[: count + 1])):
-                return True
-            return count >= self.style.usual and not limits.too_short(
-                join_words(source.words[:count])
-            )
-
-        count = bisect_left(range(len(source.words)), True, key=enough)
-        danglers = find_ties(source, self.vocabulary).danglers
-        while 0 < count < len(source.words) and source.word_ids[count - 1] in danglers:
-            count -= 1
-        return join_words(source.words[:count])
+    def _extract(self, source: Source, options: SummaryOptions) -> Written:
+        return copy_start(source, extract_length(source, self.style, options))
 
 
-def _goal(draft: str, source: Source, limits: SummaryOptions) -> Goal:
-    """Aims at whichever limit the draft broke."""
-    most_words, most_characters = limits.max_words or sys.maxsize, limits.max_chars or sys.maxsize
-    least_words = min(limits.min_words or 0, most_words, count_words(join_words(source.words)))
-    characters_per_word = (len(draft) + 1) / count_words(draft)
-    words = min(max(count_words(draft), least_words), most_words)
-    if words * characters_per_word - 1 > most_characters:
-        return Goal(0, (most_words, most_characters), announced=(0, most_characters))
-    return Goal(least_words, (most_words, most_characters), announced=(words, 0))
+def search_batches(sources: Sequence[Source]) -> list[list[int]]:
+    lengths = [len(source.pieces) for source in sources]
+    return equal_width_batches(list(map(word_width, sources)), SOURCE_WORDS_PER_SEARCH, lengths)
+
+
+def _is_usable(summary: str, job: _Job, options: SummaryOptions) -> bool:
+    if len(summary) > len(join_words(job.source.words)) or options.too_long(summary):
+        return False
+    # A minimum gives way only to a maximum. Otherwise an extract can meet it.
+    return not options.too_short(summary) or options.cramped
+
+
+def _alternatives(job: _Job, options: SummaryOptions) -> list[Alternative]:
+    """The summary, then the runners-up that differ in more than punctuation or an article."""
+    best, *others = job.found
+    distinct = {best.gist: best}
+    for other in others:
+        if other.score <= best.score and _is_usable(other.text, job, options):
+            distinct.setdefault(other.gist, other)
+    chosen = list(distinct.values())[: options.alternatives]
+    return [Alternative(summary=written.text, score=round(written.score, 3)) for written in chosen]

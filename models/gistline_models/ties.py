@@ -1,75 +1,141 @@
-"""Finds the words of a source that a summary must not part."""
+"""Finds the words of a source that a summary must not part, and those that it must not join.
 
-import re
-from dataclasses import dataclass
-from itertools import pairwise
+Each word gets two sets of bits, for its left and its right side. Two words clash when the sides
+that meet share a bit, unless the source itself has the two side by side.
+"""
 
-from gistline_models.english import CLAUSE_BREAKS, COPY_ONLY, DANGLERS, NEGATIONS, SCALES
-from gistline_models.vocabulary import Source, Vocabulary
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
-SENTENCE_ENDS = frozenset(".!?")
-STOPS = SENTENCE_ENDS | frozenset(",:;")
-_DIGIT = re.compile(r"[\d#]")
-_ENDING = re.compile(r"(?<=...)(?:ing|e?d|e?s|e)$")
-_ENDINGS = ("", "e", "s", "es", "ed", "ing")
+from gistline_models import lexicon
+from gistline_models.facts import case_tells_names, find_names
+from gistline_models.lexicon import DANGLERS, MONTHS, STOPS, UNITS, family, is_number, is_ordinary
+from gistline_models.scopes import governors
+from gistline_models.vocabulary import Source
+
+# What the first word is, and what the second is.
+DANGLING = 1  # a word such as "the"; a stop, or the end
+LEADING = 2  # bound to the word after it; any
+TRAILING = 4  # any; bound to the word before it
+COUNTING = 8  # a number; a number, a unit, or what a number counts
+NEGATING = 16  # a negation; a source word that none governs
+DETERMINING = 32  # an article or a possessive; another linking word
+PLACING = 64  # a preposition; a preposition
+PAUSING = 128  # a stop, or the start; a stop
+NAME_HEAD = 256  # a name that goes on; a name
+NAME_TAIL = 512  # a name; a later word of a name
+OPEN_NAME = 1024  # an ordinary word that opens a name, as in "Red Bull"; any
+WITHIN_NAME = NAME_HEAD | NAME_TAIL | OPEN_NAME  # these allow skipping ahead inside one name
+
+ANY_RIGHT, ANY_LEFT = TRAILING, LEADING | OPEN_NAME
+START_RIGHT, END_LEFT = ANY_RIGHT | PAUSING, ANY_LEFT | DANGLING
 
 
-@dataclass(frozen=True)
-class Ties:
-    """All by word id."""
+class Ties(NamedTuple):
+    """All by position."""
 
-    stops: list[int]  # punctuation that ends a phrase
-    danglers: list[int]  # words that no stop may follow
-    scales: dict[int, int]  # a number, and the word that must follow it
-    negated: dict[int, int]  # a word, and the negation that must come before it
+    right: list[int]
+    left: list[int]
+    name_starts: list[int]  # one more than where the word's name starts; 0 outside a name
+    governors: list[int]
 
 
-def find_ties(source: Source, vocabulary: Vocabulary) -> Ties:
-    keys = [word.key for word in source.words]
-    ids = dict(zip(keys, source.word_ids, strict=True))
-    pairs = list(pairwise([*keys, "."]))
+@lru_cache(maxsize=30_000)
+def sides(key: str) -> tuple[int, int]:
+    """The right and left bits that a word has in any text."""
+    right, left = ANY_RIGHT, ANY_LEFT
+    if key in DANGLERS:
+        right |= DANGLING
+        left |= DETERMINING
+    if key in STOPS:
+        right |= PAUSING
+        left |= PAUSING | DANGLING
+    if key in lexicon.DETERMINERS:
+        right |= DETERMINING
+    if key in lexicon.PREPOSITIONS:
+        right |= PLACING
+        left |= PLACING
+    if is_number(key) or (key in MONTHS and not family(key)):
+        right |= COUNTING
+        left |= COUNTING
+    if key in UNITS:
+        left |= COUNTING
+    if family(key) & lexicon.NEGATING:
+        right |= NEGATING
+    return right, left
 
-    def writable(words: frozenset[str] | set[str]) -> list[int]:
-        return [id_ for word in words if (id_ := ids.get(word) or vocabulary.ids_by_word.get(word))]
 
-    scales = {word: after for word, after in pairs if after in SCALES and _is_number(word)}
-    bare = {word for word, after in pairs if word in scales and after != scales[word]}
-    scales = {number: scale for number, scale in scales.items() if number not in bare}
-    closing = {word for word, after in pairs if after in SENTENCE_ENDS}  # as in "cannot log in"
-    return Ties(
-        stops=writable(STOPS),
-        danglers=writable(DANGLERS.union(scales) - closing),
-        scales={ids[number]: ids[scale] for number, scale in scales.items()},
-        negated={
-            id_: ids[negation]
-            for word, negation in _negated_forms(pairs).items()
-            for id_ in writable({word})
-        },
+def find_ties(source: Source, english: bool) -> Ties:
+    keys = source.keys
+    right, left = map(list, zip(*map(sides, keys), strict=True))
+    needs = governors(source.words, keys)
+    for position, (key, after) in enumerate(zip(keys, [*keys[1:], "."], strict=True)):
+        if key not in DANGLERS and not needs[position] and not left[position] & PAUSING:
+            left[position] |= NEGATING
+        if after in lexicon.SENTENCE_ENDS:
+            cut_short = source.truncated and position == len(keys) - 1
+            if key not in lexicon.ARTICLES and key not in STOPS and not cut_short:
+                right[position] &= ~DANGLING  # as in "cannot log in"
+        elif family(key) and needs[position + 1 : position + 3] != [0, 0]:
+            right[position] |= DANGLING
+    _tie_quantities(keys, right, left)
+    return Ties(right, left, _tie_names(source, english, right, left), needs)
+
+
+def _tie_quantities(keys: Sequence[str], right: list[int], left: list[int]) -> None:
+    """Binds sign, currency, number, scale and unit, as in "minus $ 2 million"."""
+    for position in range(len(keys) - 1):
+        key, after = keys[position : position + 2]
+        if key in lexicon.NEGATING_PREFIXES or (key in lexicon.SIGNS and _opens(keys, position)):
+            right[position] |= LEADING
+            left[position + 1] |= TRAILING
+        elif is_number(key):
+            if after in lexicon.SCALES or (after in lexicon.NUMBERS and key.isalpha()):
+                right[position] |= LEADING
+                left[position + 1] |= TRAILING
+            elif after in UNITS:
+                right[position] |= LEADING
+            elif after not in DANGLERS and after not in STOPS:
+                left[position + 1] |= COUNTING
+        elif key in UNITS and after in UNITS - DANGLERS | {"cent"} and _is_counted(keys, position):
+            right[position] |= LEADING  # "square miles", "per cent"
+
+
+def _opens(keys: Sequence[str], position: int) -> bool:
+    """Whether a sign belongs to the number after it. In "5 € 20" or "3 - 1" it does not."""
+    after = keys[position + 1]
+    return not _is_counted(keys, position) and (
+        is_number(after) or (after in lexicon.SIGNS and after in UNITS)
     )
 
 
-def _is_number(word: str) -> bool:
-    return word in COPY_ONLY or _DIGIT.search(word) is not None
+def _is_counted(keys: Sequence[str], position: int) -> bool:
+    return position > 0 and is_number(keys[position - 1])
 
 
-def _negated_forms(pairs: list[tuple[str, str]]) -> dict[str, str]:
-    """Words that the source has only under a negation, and their regular inflections."""
-    negated: dict[str, str] = {}
-    free = set()
-    negation = None
-    for word, after in pairs:
-        if word in STOPS or word in CLAUSE_BREAKS:
-            negation = None
-        if negation and word not in DANGLERS:
-            stem = _ENDING.sub("", word)
-            for form in [word, *(stem + ending for ending in _ENDINGS)]:
-                negated.setdefault(form, negation)
-        else:
-            free.add(word)
-        if (word in NEGATIONS or word.endswith(("n't", "n\u2019t"))) and after != "only":
-            negation = word
-    return {
-        form: negation
-        for form, negation in negated.items()
-        if form not in free and form not in DANGLERS and form != negation
-    }
+def _tie_names(source: Source, english: bool, right: list[int], left: list[int]) -> list[int]:
+    keys, names = source.keys, find_names(source.words, english)
+    by_case = case_tells_names(source.words)
+    starts = [0] * len(keys)
+    for position, key in enumerate(keys):
+        goes_on = position + 1 < len(keys) and names[position + 1]
+        if key in lexicon.NAME_PREFIXES and position + 1 < len(keys):
+            if goes_on or (
+                key == "united" and keys[position + 1] not in DANGLERS | STOPS and not by_case
+            ):
+                names[position] = names[position + 1] = goes_on = True
+                right[position] |= LEADING
+                left[position + 1] |= TRAILING
+            else:
+                right[position] |= NAME_HEAD  # "in the north" must not lend its word to a name
+        if not names[position]:
+            continue
+        follows = position > 0 and names[position - 1]
+        starts[position] = starts[position - 1] if follows else position + 1
+        # Lower-case headlines list names with no comma, as in "china japan sign".
+        right[position] |= NAME_TAIL | NAME_HEAD * (goes_on or by_case)
+        left[position] |= NAME_HEAD | NAME_TAIL * follows
+        if goes_on and not follows and is_ordinary(key):
+            right[position] |= OPEN_NAME
+    return starts

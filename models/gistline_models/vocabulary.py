@@ -4,12 +4,13 @@ Ids below `len(vocabulary)` are the same for every source. A source word outside
 takes the id `len(vocabulary) + its first position`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gistline_models.lexicon import stem
 from gistline_models.pieces import WordReading
 from gistline_models.words import Word
 
@@ -20,27 +21,43 @@ RESERVED = 2
 
 @dataclass(frozen=True)
 class Source(WordReading):
+    keys: list[str]
     word_ids: list[int]
+    stem_ids: list[int]  # the same for every inflection of a word
 
 
 class Vocabulary:
-    def __init__(self, entries: Sequence[str]) -> None:
+    def __init__(self, entries: Sequence[str], english: bool = True) -> None:
         """An entry is a lower-case word, after a space unless it attaches to the word before."""
+        self.english = english
         self.words = [Word("", "")] * RESERVED
         self.words += [Word(entry.lstrip(), " " * entry.startswith(" ")) for entry in entries]
         self.ids_by_word = {word.text: index for index, word in enumerate(self.words) if word.text}
+        self.ids_by_stem = {stem(word): id_ for word, id_ in self.ids_by_word.items()}
+        self.stem_ids = np.array([END, UNKNOWN, *map(self._stem_id, self.words[RESERVED:])])
         self._sizes = np.array([(0, 0, 0)] * RESERVED + [w.size for w in self.words[RESERVED:]])
+
+    def _stem_id(self, word: Word) -> int:
+        return self.ids_by_stem[stem(word.text)]
 
     def __len__(self) -> int:
         return len(self.words)
 
     def source(self, reading: WordReading) -> Source:
+        keys = [word.key for word in reading.words]
+        return Source(
+            **vars(reading),
+            keys=keys,
+            word_ids=self._numbered(keys, self.ids_by_word),
+            stem_ids=self._numbered(map(stem, keys), self.ids_by_stem),
+        )
+
+    def _numbered(self, keys: Iterable[str], known: dict[str, int]) -> list[int]:
         first_seen: dict[str, int] = {}
-        word_ids = [
-            self.ids_by_word.get(word.key) or first_seen.setdefault(word.key, position)
-            for position, word in enumerate(reading.words, start=len(self))
+        return [
+            known.get(key) or first_seen.setdefault(key, position)
+            for position, key in enumerate(keys, start=len(self))
         ]
-        return Source(**vars(reading), word_ids=word_ids)
 
     def sizes(self, source: Source, width: int) -> NDArray[np.int64]:
         """The `Size` of each word id below `width`: [width, 3]."""

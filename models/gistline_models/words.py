@@ -21,7 +21,7 @@ _POSSESSIVE = "['\u2019][sS]\\b"
 _WORD = re.compile(
     rf"""
       (?:[^\W\d_{_UNSPACED}]\.){{2,}}(?![\w-])                    # U.S.
-    | (?:Mr|Mrs|Ms|Dr|St|Jr|Sen|Rep|Gov|Gen|Prof|Inc|Corp|Ltd|Co|vs)\.(?=\ )
+    | (?:Mr|Mrs|Ms|Dr|St|Jr|Sen|Rep|Gov|Gen|Prof|Inc|Corp|Ltd|Co|vs|Rs)\.(?=\ )
     | \[[A-Z]+\]                                                  # [PAD]
     | (?:(?<![\w.])\.(?=\d))? {_RUN}                              # .5
       (?: (?: [.:] | (?<=\w)\?(?=\w+=)                            # 3.5, 10:30, a link
@@ -36,6 +36,7 @@ _WORD = re.compile(
 _LEANS_LEFT = re.compile(f"[{_CLOSERS}\"'{_UNSPACED}]")
 _LEANS_RIGHT = re.compile(f"[{_OPENERS}\"'`]+")
 _IDEOGRAPH = re.compile(f"[{_UNSPACED}]")
+_VISIBLE = re.compile(r"[^\s\x00-\x1f\x7f-\x9f]")
 _LETTER = re.compile(r"\w")
 _COUNTED = re.compile(f"[{_UNSPACED}][{_CLOSERS}]*|[^\\s{_UNSPACED}]+")
 
@@ -66,7 +67,7 @@ class Word(NamedTuple):
     @property
     def size(self) -> Size:
         """What it can add to a summary's length, wherever it stands."""
-        counts = not self.attached or _IDEOGRAPH.match(self.text) is not None
+        counts = not self.attached or is_ideograph(self.text)
         return Size(
             words=int(counts),
             characters=len(self.text) + (not self.attached),
@@ -84,12 +85,32 @@ def clean(text: str) -> str:
 def split_words(text: str) -> list[Word]:
     """Splits a cleaned text. `join_words` gives it back."""
     words, end = [], 0
-    if not _IDEOGRAPH.match(text):
+    if not is_ideograph(text):
         text = " " + text  # or an opening quotation mark would look attached
     for match in _WORD.finditer(text):
         words.append(Word(match[0], text[end : match.start()]))
         end = match.end()
     return words
+
+
+def is_ideograph(word: str) -> bool:
+    return _IDEOGRAPH.match(word) is not None
+
+
+def spans_in(original: str, words: list[Word]) -> list[tuple[int, int]]:
+    """Where the first words of `clean(original)` stand in `original`.
+
+    Cleaning keeps the number of visible characters, counted with their accents apart.
+    """
+    visible = _INVISIBLE.sub(lambda match: " " * len(match[0]), original)
+    offsets = (
+        match.start()
+        for match in _VISIBLE.finditer(visible)
+        for _ in unicodedata.normalize("NFD", match[0])
+    )
+    lengths = (len(_VISIBLE.findall(unicodedata.normalize("NFD", word.text))) for word in words)
+    places = (list(islice(offsets, length)) for length in lengths)
+    return [(place[0], place[-1] + 1) for place in places]
 
 
 def join_words(words: list[Word]) -> str:

@@ -1,28 +1,68 @@
 """Turns word ids back into text, with the source's case and spacing."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from gistline_models.facts import case_tells_names
+from gistline_models.lexicon import ARTICLES, DANGLERS, SENTENCE_ENDS, STOPS
+from gistline_models.manifest import Style
+from gistline_models.search import Candidate
 from gistline_models.vocabulary import END, Source, Vocabulary
 from gistline_models.words import Word, join_words
 
 
-def write(ids: Sequence[int], source: Source, vocabulary: Vocabulary) -> str:
+class Written(NamedTuple):
+    ids: list[int]
+    words: list[Word]
+    positions: Sequence[int | None]  # where in the source each word was copied from
+    score: float
+
+    @property
+    def text(self) -> str:
+        return join_words(self.words)
+
+    @property
+    def gist(self) -> tuple[str, ...]:
+        keys = (word.key for word in self.words)
+        return tuple(key for key in keys if key not in STOPS and key not in ARTICLES)
+
+
+def copy_start(source: Source, count: int) -> Written:
+    return Written(source.word_ids[:count], source.words[:count], range(count), score=0.0)
+
+
+def write(candidate: Candidate, source: Source, vocabulary: Vocabulary, style: Style) -> Written:
+    positions = _positions(candidate.ids, source.word_ids)
     written: list[Word] = []
     previous: int | None = None
-    for index, position in enumerate(_positions(ids, source.word_ids)):
+    for id_, position in zip(candidate.ids, positions, strict=True):
         if position is None:
-            word = vocabulary.words[ids[index]]
-            if index == 0 and source.words[0].text[0].isupper():
-                word = Word(word.text.capitalize(), word.gap)
+            word = vocabulary.words[id_]
         else:
             word = source.words[position]
             if position - 1 != previous:
-                word = Word(word.text, "" if word.attached else " ")
+                text = word.key if written and _is_capital_by_place(source, position) else word.text
+                word = Word(text, "" if word.attached else " ")
         if previous is not None and _opens_tightly(source.words, previous):
             word = Word(word.text, "")
         written.append(word)
         previous = position
-    return join_words(written)
+    first = written[0]
+    if style.capitalized and _is_plain(first.text) and source.words[0].text[0].isupper():
+        written[0] = Word(first.text[0].upper() + first.text[1:], first.gap)
+    return Written(candidate.ids, written, positions, candidate.score)
+
+
+def _is_plain(text: str) -> bool:
+    """Not "iPhone", a file's name or an address, whose case matters."""
+    return text.islower() and text.replace("-", "").isalpha()
+
+
+def _is_capital_by_place(source: Source, position: int) -> bool:
+    """A word such as "The", which opens a sentence of the source."""
+    opens = position == 0 or source.keys[position - 1] in SENTENCE_ENDS
+    linking = source.keys[position] in DANGLERS and source.words[position].text.istitle()
+    return opens and linking and case_tells_names(source.words)
 
 
 def _opens_tightly(words: list[Word], position: int) -> bool:

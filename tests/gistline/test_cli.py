@@ -21,6 +21,16 @@ def test_summarize_prints_a_line_for_each_line_of_input(summarizer):
     assert (done.stdout.split("\n"), done.stderr) == ([*expected, ""], "")
 
 
+def test_alternatives_and_explanations_stand_under_the_summary(summarizer):
+    done = run("summarize", "--alternatives", 2, "--explain", NEWS_TEXTS[0])
+    [result] = summarizer.summarize(NEWS_TEXTS[:1], alternatives=2, explain=True)
+    summary, _, second, first_word, *_ = done.stdout.splitlines()
+    assert summary == result.summary
+    assert second.endswith(f"  {result.alternatives[1].summary}")
+    word = result.explanation.words[0]
+    assert first_word.startswith("  {}\t{}-{}\t".format(word.word, *word.span))
+
+
 def test_classify_prints_the_python_apis_fields(desk):
     done = run("classify", "--model", "desk", "--json", *TICKET_TEXTS[:2])
     expected = gistline.load(desk).classify(TICKET_TEXTS[:2])
@@ -96,6 +106,8 @@ def test_interrupted_training_fails_and_stores_nothing(tiny_config, tmp_path, st
         (("summarize", "--model", "nope", "text"), 'no model "nope"'),
         (("summarize", "--model", "starter-classifier", "text"), "not a summarizer"),
         (("summarize", "--max-words", "0", "text"), "max_words"),
+        ((*TRAIN, TICKETS, "--name", "x", "--from", "news"), "not a classifier"),
+        (("evaluate", "news", HEADLINES, "--report", "one.csv"), "must end in .html"),
         (("evaluate", "nope", TICKETS), 'no model "nope"'),
         (("models", "show", "news:nope"), 'no version "nope"'),
         (("serve", "--classifier", "nope"), 'no model "nope"'),

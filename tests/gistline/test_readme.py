@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from examples.local_service import local_service
-from gistline_training.configs import read_config
+from gistline_training.origins import ENGLISH_ENCODER
 from tests.support import ROOT, copy_checkout
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
@@ -42,7 +42,7 @@ def test_make_demo_sets_up_a_fresh_clone_and_prints_what_the_readme_shows(tmp_pa
 def test_every_example_runs_and_prints_what_the_readme_shows(tmp_path, tiny_encoder):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     # A folder of the encoder's name stands in for the download, so that training takes seconds.
-    shutil.copytree(tiny_encoder, tmp_path / read_config("classifier").encoder.pretrained)
+    shutil.copytree(tiny_encoder, tmp_path / ENGLISH_ENCODER)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     settings = {"PATH": path, "BENTOML_HOME": str(tmp_path / "home"), "NO_PROXY": "127.0.0.1"}
     here = {"cwd": tmp_path, "env": os.environ | settings}

@@ -5,16 +5,13 @@ import random
 import re
 import shutil
 
+import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import gistline
+from gistline_models.graphs import OnnxGraph
 from gistline_models.starters import STARTERS
-from gistline_models.words import clean, count_words, split_words
 from tests.support import NEWS_TEXTS, varied_texts
-
-LIMITS = st.none() | st.integers(1, 20)
 
 
 @pytest.fixture(params=["summarize", "classify"])
@@ -75,59 +72,6 @@ def test_scores_are_ranked_and_sum_to_one(classifier):
     assert sum(scores) == pytest.approx(1, abs=1e-3)
 
 
-@pytest.mark.parametrize("text", ["???", "Printer jammed", "Can't log in"])
-def test_a_very_short_text_is_its_own_summary(summarizer, text):
-    [result] = summarizer.summarize([text], min_words=9)
-    assert (result.summary, result.status) == (text, "extract")
-
-
-@settings(max_examples=40)
-@given(st.decimals(-9999, 9999, places=2), st.from_regex(r"0[0-9]{4}", fullmatch=True))
-def test_numbers_and_names_come_whole_from_the_source(summarizer, amount, order):
-    text = f"The Łódź depot of Zyntrix charged £{amount:,} for order {order}, a change of -3.5%."
-    [result] = summarizer.summarize([text])
-    first, *rest = (word.text for word in split_words(result.summary))
-    specific = {word for word in rest if not word.islower()} | set(re.findall(r".*\d.*", first))
-    assert specific - set(".,:?") <= {word.text for word in split_words(text)}
-
-
-@settings(max_examples=150)
-@given(
-    st.sampled_from(varied_texts(50)) | st.text(), LIMITS, LIMITS, st.none() | st.integers(1, 90)
-)
-def test_a_maximum_is_never_exceeded(summarizer, text, min_words, max_words, max_chars):
-    [result] = summarizer.summarize(
-        [text], min_words=min_words, max_words=max_words, max_chars=max_chars
-    )
-    assert len(result.summary) <= min(max_chars or 999, len(clean(text)))
-    assert len(result.summary.split()) <= (max_words or 999)
-
-
-@pytest.mark.parametrize("least", [9, 14, 200])
-def test_a_minimum_is_met_where_the_text_is_long_enough(summarizer, least):
-    results = summarizer.summarize(NEWS_TEXTS, min_words=least)
-    for text, result in zip(NEWS_TEXTS, results, strict=True):
-        assert count_words(result.summary) >= min(least, count_words(text))
-
-
-def test_the_model_writes_to_a_limit_without_falling_back(summarizer):
-    results = summarizer.summarize(NEWS_TEXTS, max_words=5)
-    assert {result.status for result in results} == {"ok"}
-    assert not {result.summary.rstrip(".").split()[-1] for result in results} & {"a", "the", "to"}
-
-
-@pytest.mark.parametrize("limit", [25, 40, 60])
-def test_a_limit_never_costs_a_denial(summarizer, limit):
-    [result] = summarizer.summarize([NEWS_TEXTS[18]], max_chars=limit)
-    assert "denies" in result.summary or "caused" not in result.summary
-
-
-@pytest.mark.parametrize("limit", [0, -1, 2.5, True])
-def test_a_senseless_limit_is_refused(summarizer, limit):
-    with pytest.raises(gistline.GistlineError, match="max_words"):
-        summarizer.summarize(["text"], max_words=limit)
-
-
 @pytest.fixture
 def copy(tmp_path):
     return shutil.copytree(STARTERS["starter-classifier"], tmp_path / "copy")
@@ -142,13 +86,30 @@ def test_a_graph_cut_short_is_refused(copy):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format_version": 2}, "Upgrade gistline"), ({"labels": None}, "damaged")],
+    [({"format_version": 3}, "Upgrade gistline"), ({"labels": None}, "damaged")],
 )
 def test_a_newer_or_damaged_manifest_is_refused(copy, change, message):
     file = copy / "manifest.json"
     file.write_text(json.dumps(json.loads(file.read_text()) | change))
     with pytest.raises(gistline.GistlineError, match=message):
         gistline.load(copy)
+
+
+@pytest.mark.parametrize("name", STARTERS)
+def test_a_machine_that_computes_otherwise_is_refused_at_load(name, monkeypatch):
+    run = OnnxGraph.__call__
+
+    def saturating(graph, arrays):
+        outputs = run(graph, arrays)
+        return {
+            key: np.roll(array, 1, -1) if key in ("probabilities", "log_probs") else array
+            for key, array in outputs.items()
+        }
+
+    gistline.load(name)
+    monkeypatch.setattr(OnnxGraph, "__call__", saturating)
+    with pytest.raises(gistline.GistlineError, match="answers differently here"):
+        gistline.load(name)
 
 
 def test_the_starters_are_small_and_tell_nothing_of_the_machine_that_made_them():

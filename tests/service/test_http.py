@@ -12,7 +12,7 @@ import pytest
 
 from examples.local_service import SERVE, local_service
 from gistline_service.schemas import MOST_BODY_BYTES, MOST_TEXTS
-from tests.support import NEWS_TEXTS, TICKET_TEXTS, folder_of, varied_texts
+from tests.support import NEWS_TEXTS, TICKET_TEXTS, as_json, folder_of, varied_texts
 
 JSON = {"Content-Type": "application/json"}
 
@@ -33,12 +33,30 @@ def test_answers_are_the_python_apis(service, summarizer, classifier):
     texts = [*NEWS_TEXTS[:3], "", "word " * 5000]
     assert service.post("/v1/summarize", texts=texts, max_words=6) == {
         "model": summarizer.name,
-        "results": list(map(dict, summarizer.summarize(texts, max_words=6))),
+        "results": as_json(summarizer.summarize(texts, max_words=6)),
     }
     assert service.post("/v1/classify", texts=texts, top_k=2) == {
         "model": classifier.name,
         "results": list(map(dict, classifier.classify(texts, top_k=2))),
     }
+
+
+def test_alternatives_and_explanations_come_only_when_asked_for(service, summarizer):
+    [plain] = service.post("/v1/summarize", texts=NEWS_TEXTS[:1])["results"]
+    assert set(plain) == {"summary", "status", "truncated"}
+    options = {"alternatives": 3, "explain": True, "max_chars": 50}
+    results = service.post("/v1/summarize", texts=NEWS_TEXTS[:2], **options)["results"]
+    assert results == as_json(summarizer.summarize(NEWS_TEXTS[:2], **options))
+    assert results[0]["alternatives"]
+    assert results[0]["explanation"]["words"]
+
+
+def test_32_clients_get_the_answers_of_one_batch(service, summarizer, classifier):
+    texts = varied_texts(200)
+    for verb, answer in (("summarize", summarizer.summarize), ("classify", classifier.classify)):
+        with ThreadPoolExecutor(32) as pool:
+            replies = [pool.submit(service.post, f"/v1/{verb}", texts=[text]) for text in texts]
+        assert [reply.result()["results"][0] for reply in replies] == as_json(answer(texts))
 
 
 def test_31_good_requests_beside_a_bad_one(client, summarizer):
@@ -48,7 +66,7 @@ def test_31_good_requests_beside_a_bad_one(client, summarizer):
             lambda text: client.post("/v1/summarize", json={"texts": [text]}), [7, *texts]
         )
     assert bad.status_code == 422
-    expected = [[dict(result)] for result in summarizer.summarize(texts)]
+    expected = [[result] for result in as_json(summarizer.summarize(texts))]
     assert [reply.json()["results"] for reply in good] == expected
 
 
@@ -65,6 +83,7 @@ def test_31_good_requests_beside_a_bad_one(client, summarizer):
         (b'{"texts": ["private words", null]}', "texts.1"),
         (b'{"texts": ["private words"], "max_words": 0}', "max_words"),
         (b'{"texts": ["private words"], "max_words": NaN}', "max_words"),
+        (b'{"texts": ["private words"], "alternatives": 11}', "alternatives"),
         (b'{"texts": ["private words"], "maxwords": 5}', "maxwords"),
         (json.dumps({"texts": ["a"] * (MOST_TEXTS + 1)}).encode(), "at most 1000"),
     ],

@@ -1,5 +1,6 @@
 """Splits, vocabularies, configs and scores: the parts of training that need no network."""
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,10 +10,11 @@ from gistline_models.errors import GistlineError
 from gistline_models.words import split_words
 from gistline_training.configs import read_config
 from gistline_training.examples import Example, split_off_dev
-from gistline_training.metrics import ROUGES, label_scores, rouge
-from gistline_training.pretrained import load_pretrained
+from gistline_training.language import is_english
+from gistline_training.metrics import ROUGES, duc_recall, interval, label_scores, rouge
+from gistline_training.origins import choose_origin
 from gistline_training.word_choice import choose_words
-from tests.support import varied_texts
+from tests.support import NEWS_TEXTS, TICKET_TEXTS, varied_texts
 
 ENGLISH = st.sampled_from(varied_texts(30)) | st.text(st.characters(codec="ascii"))
 
@@ -29,13 +31,44 @@ def test_a_split_keeps_copies_together_and_every_label_in_training(seed):
     assert not {"rare", "alert"} & {label for _, label in dev}
 
 
-def test_names_numbers_and_markers_never_enter_the_vocabulary():
-    pairs = [
-        ("Rain closed schools.", "Floods shut two schools, 3rd in Leeds <unk> UNK on monday"),
-        ("More floods came to Leeds.", "Rain returns"),
-    ]
-    chosen = choose_words([tuple(map(split_words, pair)) for pair in pairs * 2], most=100)
-    assert set(chosen) == {" floods", " shut", ",", " in", " on", " returns"}
+def chosen(pairs, english=True, inherited=()):
+    return set(choose_words([tuple(map(split_words, p)) for p in pairs * 2], english, inherited))
+
+
+@pytest.mark.parametrize("case", [str, str.lower, str.upper])
+def test_names_numbers_and_markers_never_enter_the_vocabulary(case):
+    summary = "Floods shut two schools, 3rd in Leeds north Turkey <unk> UNK on Monday"
+    pairs = [(case("Rain closed schools."), case(summary))]
+    assert chosen(pairs) == {" floods", " shut", ",", " in", " on"}
+
+
+def test_an_ordinary_word_that_the_texts_capitalize_is_a_name():
+    pairs = [("Rain fell on Reading.", "Rain"), ("It rained.", "Floods hit Reading")]
+    assert chosen(pairs, inherited=[" reading", " china", " to"]) == {" floods", " hit", " to"}
+
+
+def test_another_language_adds_only_words_shown_to_be_no_names():
+    pairs = [("Der er regn i Odense nu", "Regn"), ("Det regner meget", "Regn i Odense")]
+    assert chosen(pairs, english=False) == {" regn", " i"}
+    assert chosen([(a.lower(), b.lower()) for a, b in pairs], english=False) == set()
+    assert chosen([("列车停运", "三列车的研究")], english=False) == {"的", "研", "究"}
+
+
+@pytest.mark.parametrize(
+    ("texts", "english"),
+    [
+        (NEWS_TEXTS, True),
+        ([text.upper() for text in TICKET_TEXTS], True),
+        (["Zyntrix ERR_X9 at https://zx.example/qq fails", "12345"], True),
+        (["Toget til Odense er aflyst, fordi der er faldet sne i nat"], False),
+        (["Der Zug nach Bonn fällt heute wegen Schnee leider aus"], False),
+        (["Le train pour Lyon est annulé ce matin à cause de la neige"], False),
+        (["列车因大雪停运"], False),
+        (NEWS_TEXTS[:2] + ["Поезд сегодня отменён из-за сильного снега"] * 2, False),
+    ],
+)
+def test_the_language_is_told_from_the_texts(texts, english):
+    assert is_english(texts) == english
 
 
 @given(ENGLISH, ENGLISH)
@@ -45,10 +78,28 @@ def test_rouge_equals_stock_rouge_score_on_english(summary, reference):
     assert rouge([summary], [reference]) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("text", ["Поезд отменён", "列车停运"])
+@pytest.mark.parametrize("text", ["Поезд отменён", "列车停运", "รถไฟหยุด"])
 def test_rouge_reads_other_scripts(text):
     assert rouge([text], [text]) == dict.fromkeys(ROUGES, 100)
     assert rouge([text], ["train cancelled"]) == dict.fromkeys(ROUGES, 0)
+
+
+def test_a_script_without_spaces_is_scored_by_the_character():
+    assert rouge(["列车停运"], ["列车晚点"])["rouge1"] == 50
+    assert rouge(["รถไฟ"], ["รถบน"])["rouge1"] == 50
+
+
+def test_duc_recall_cuts_at_75_bytes_and_averages_references():
+    summary = "é" * 35 + " ship sinks"  # "ship" ends on byte 75
+    assert duc_recall([summary], [["ship sinks", "ship"]])["rouge1"] == 75
+
+
+def test_an_interval_is_seeded_and_as_wide_as_theory_says():
+    values = np.random.default_rng(1).normal(50, 20, 400)
+    low, high = interval(values)
+    assert (low, high) == interval(values)
+    assert low < values.mean() < high
+    assert high - low == pytest.approx(2 * 1.96 * values.std() / 20, rel=0.1)
 
 
 def test_accuracy_and_macro_f1():
@@ -77,4 +128,4 @@ def test_a_config_file_is_laid_over_the_preset(tmp_path):
 def test_a_bad_config_is_refused(tmp_path, text, message):
     (tmp_path / "c.yaml").write_text(text)
     with pytest.raises(GistlineError, match=message):
-        load_pretrained(read_config("summarizer", file=tmp_path / "c.yaml").encoder)
+        choose_origin(read_config("summarizer", file=tmp_path / "c.yaml"), [], None, print)

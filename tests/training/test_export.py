@@ -8,8 +8,10 @@ from torch import nn
 
 from gistline_models.decoder import GraphDecoder
 from gistline_models.graphs import OnnxGraph
-from gistline_models.rules import RepeatRules
-from gistline_models.search import search
+from gistline_models.manifest import Style
+from gistline_models.rules import SummaryRules
+from gistline_models.search import Beam, search
+from gistline_models.source_index import SourceIndex
 from gistline_models.vocabulary import Vocabulary
 from gistline_training.export import export
 from gistline_training.stages import summarizer_stages
@@ -76,20 +78,25 @@ def test_the_protocol_fits(kind, tmp_path):
         export(stage, tmp_path / name)
     exported = GraphDecoder(*(OnnxGraph(tmp_path / name) for name in stages))
     in_torch = GraphDecoder(*(stage.run for stage in stages.values()))
-    vocabulary = Vocabulary([f" w{index}" for index in range(WORDS - 2)])
+    # The toys write from a fixed vocabulary, in which every source word has its place.
+    vocabulary = Vocabulary([f" {letter}" for letter in "abcdefghijklmnopqrstuv"])
+    style = Style(shortest=1, usual=6, longest=6, word_bonus=4)
     sources = [source_of("a b c d e f g h i j k l"[: 2 * n], vocabulary) for n in (4, 12, 7)]
 
     def scores_after_a_reorder(decoder):
         words = np.array([[5, 6], [7, 8], [9, 10]])
         room = np.zeros((3, 2, 2), dtype=np.int64)
-        _, state = decoder.step(decoder.encode(sources, beam=2), words, room)
+        state = decoder.reorder(decoder.encode(sources), np.arange(3), np.zeros((3, 2), int))
+        _, state = decoder.step(state, words, room)
         state = decoder.reorder(state, np.array([0, 2]), np.array([[1, 0], [1, 1]]))
         return decoder.step(state, words[:2], room[:2])[0]
 
     np.testing.assert_allclose(*map(scores_after_a_reorder, (exported, in_torch)), atol=0.05)
 
     def summaries(batch):
-        return search(exported, batch, RepeatRules(batch, vocabulary), 3, [4.0] * 6)
+        rules = SummaryRules(SourceIndex(batch, vocabulary), style)
+        found = search(exported, exported.encode(batch), rules, Beam(3, 6, 1.0))
+        return [candidate.ids for [candidate] in found]
 
     assert all(summaries(sources))
     assert summaries(sources) == [summaries([source])[0] for source in sources]

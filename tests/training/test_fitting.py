@@ -8,7 +8,7 @@ from gistline_models.errors import GistlineError
 from gistline_training import fitting
 from gistline_training.classifier_learner import ClassifierLearner
 from gistline_training.configs import read_config
-from gistline_training.pretrained import load_pretrained
+from gistline_training.origins import choose_origin
 from tests.support import TICKETS, examples_in
 
 EXAMPLES = examples_in(TICKETS)
@@ -21,7 +21,7 @@ def new_learner(tiny_config):
         training = config.training.model_copy(update={"min_steps": 40})
         config = config.model_copy(update={"training": training})
         torch.manual_seed(0)
-        return ClassifierLearner(config, load_pretrained(config.encoder), EXAMPLES)
+        return ClassifierLearner(config, choose_origin(config, [], None, print), EXAMPLES)
 
     return make
 

@@ -10,6 +10,7 @@ import gistline
 from gistline_models.decoder import GraphDecoder
 from gistline_models.networks.encoder import Dropout
 from gistline_training.configs import read_config
+from gistline_training.origins import ENGLISH_ENCODER, choose_origin
 from gistline_training.pretrained import load_pretrained
 from gistline_training.restore import load_in_torch
 from gistline_training.summarizer_learner import SummarizerLearner
@@ -21,7 +22,7 @@ def test_the_summarizer_overfits_and_answers_as_in_torch(news):
     assert stored == load_in_torch(folder_of(news)).summarize(NEWS_TEXTS)
     assert stored[15].summary == "Ferry fares to rise by 6% in April"
     # "destroys" is in one summary only, so the source's own form stands in for it.
-    assert stored[2].summary == "fire destroyed furniture warehouse"
+    assert stored[2].summary == "Fire destroyed furniture warehouse"
     assert gistline.evaluate(news, HEADLINES)["rouge1"] > 90
 
 
@@ -46,7 +47,9 @@ def test_a_model_holds_no_row_of_its_data(news):
 
 def test_step_by_step_decoding_equals_the_training_pass(tiny_config):
     config = read_config("summarizer", file=tiny_config)
-    learner = SummarizerLearner(config, load_pretrained(config.encoder), examples_in(HEADLINES))
+    learner = SummarizerLearner(
+        config, choose_origin(config, [], None, print), examples_in(HEADLINES)
+    )
     learner.eval()
     batch = learner.collate([0], random.Random(1))
     assert batch["rooms"].any()
@@ -57,7 +60,7 @@ def test_step_by_step_decoding_equals_the_training_pass(tiny_config):
         whole = network.follow(*network.encode(*inputs), tensors["targets"], tensors["rooms"])
 
     decoder = GraphDecoder(*(stage.run for stage in learner.stages().values()))
-    state = decoder.encode(learner.sources[:1], beam=1)
+    state = decoder.encode(learner.sources[:1])
     for step, previous in enumerate([0, *batch["targets"][0, :-1]]):
         room = batch["rooms"][:, step, None]
         log_probs, state = decoder.step(state, np.array([[previous]]), room)
@@ -69,12 +72,12 @@ def test_the_default_encoder_computes_what_transformers_does():
     from transformers import AutoModel, AutoTokenizer
 
     config = read_config("classifier").encoder
-    inputs = AutoTokenizer.from_pretrained(config.pretrained)(
+    inputs = AutoTokenizer.from_pretrained(ENGLISH_ENCODER)(
         TICKET_TEXTS[:4], padding=True, return_tensors="pt"
     )
     mask = inputs.attention_mask.bool()
-    theirs = AutoModel.from_pretrained(config.pretrained)(**inputs).last_hidden_state
-    ours = load_pretrained(config).encoder.eval()(inputs.input_ids, mask)
+    theirs = AutoModel.from_pretrained(ENGLISH_ENCODER)(**inputs).last_hidden_state
+    ours = load_pretrained(ENGLISH_ENCODER, config)[0].eval()(inputs.input_ids, mask)
     torch.testing.assert_close(ours[mask], theirs[mask], atol=1e-4, rtol=1e-4)
 
 

@@ -18,8 +18,8 @@ from gistline_models.manifest import CLASSIFY_GRAPH
 from gistline_models.networks.classifier import AttentionClassifier
 from gistline_models.pieces import PieceReader
 from gistline_training.examples import Example, label_key
-from gistline_training.learner import Learner
-from gistline_training.pretrained import Pretrained
+from gistline_training.learner import Learner, Report
+from gistline_training.origins import Origin
 from gistline_training.stages import Stage, classifier_stages
 
 
@@ -28,17 +28,18 @@ class ClassifierLearner(Learner):
     dev_metric = "mean chance of the right label"
 
     def __init__(
-        self, config: ClassifierConfig, pretrained: Pretrained, examples: Sequence[Example]
+        self, config: ClassifierConfig, origin: Origin, examples: Sequence[Example]
     ) -> None:
-        self.reader = PieceReader(pretrained.tokenizer_file, config.encoder.window)
+        self.reader = PieceReader(origin.tokenizer_file, config.encoder.window)
         self.readings = self.reader.read([example.text for example in examples])
         super().__init__(config.training, [len(reading.pieces) for reading in self.readings])
         self.labels = sorted({example.target for example in examples})
         indices = {label: index for index, label in enumerate(self.labels)}
         self.targets = np.array([indices[example.target] for example in examples])
-        self.network = AttentionClassifier(
-            pretrained.encoder, len(self.labels), config.encoder.dropout
-        )
+        self.network = AttentionClassifier(origin.encoder, len(self.labels), config.encoder.dropout)
+        old = {label_key(label): row for row, label in enumerate(origin.outputs)}
+        rows = {row: old[key] for row, key in enumerate(map(label_key, self.labels)) if key in old}
+        origin.lend(self.network, ["output.weight", "output.bias"], rows)
 
     def collate(self, rows: list[int], rng: random.Random) -> Arrays:
         return piece_arrays([self.readings[row] for row in rows]) | {"labels": self.targets[rows]}
@@ -63,6 +64,6 @@ class ClassifierLearner(Learner):
         )
 
     def finish(
-        self, folder: Path, graphs: dict[str, Graph], dev: Sequence[Example]
+        self, folder: Path, graphs: dict[str, Graph], dev: Sequence[Example], report: Report
     ) -> dict[str, Any]:
         return {"labels": self.labels}

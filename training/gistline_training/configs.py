@@ -13,7 +13,9 @@ PRESETS = Path(__file__).parent / "presets"
 DEFAULT_PRESETS: dict[Task, str] = {"summarizer": "default", "classifier": "accurate"}
 
 
-def read_config(task: Task, preset: str | None = None, file: Path | None = None) -> ModelConfig:
+def read_config(
+    task: Task, preset: str | None = None, file: Path | None = None, encoder: str | None = None
+) -> ModelConfig:
     if preset and file:
         raise GistlineError("Give a preset or a config file, not both.")
     presets = {path.stem: _read_yaml(path) for path in sorted(PRESETS.glob("*.yaml"))}
@@ -24,6 +26,8 @@ def read_config(task: Task, preset: str | None = None, file: Path | None = None)
     for section, given in (_read_yaml(file) if file else {}).items():
         both_maps = isinstance(given, dict) and isinstance(fields.get(section), dict)
         fields[section] = fields[section] | given if both_maps else given
+    if encoder and isinstance(fields["encoder"], dict):
+        fields["encoder"]["pretrained"] = encoder
     if fields["task"] != task:
         raise GistlineError(f"{file} describes a {fields['task']}, not a {task}.")
     try:

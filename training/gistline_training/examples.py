@@ -18,6 +18,13 @@ class Example(NamedTuple):
     target: str  # its summary or its label
 
 
+class Case(NamedTuple):
+    """A row to score."""
+
+    text: str
+    references: list[str]  # its summaries, or its one label
+
+
 def label_key(label: str) -> str:
     """Labels that differ only in case or spacing are one label."""
     return " ".join(clean(label).lower().split())

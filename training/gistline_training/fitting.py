@@ -1,12 +1,11 @@
 """Runs Lightning on a schedule of steps or of time, and keeps the best weights."""
 
-import copy
 import logging
 import random
 import signal
 import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -19,14 +18,12 @@ from gistline_models.batching import usable_cores
 from gistline_models.errors import GistlineError
 from gistline_training.examples import Example
 from gistline_training.hardware import has_native_bf16, keep_freed_memory, return_freed_memory
-from gistline_training.learner import Learner
+from gistline_training.learner import Learner, Report
 
 WARM_UP = 0.06
 CHECKS = (0.15, 0.35, 0.55, 0.7, 0.85, 1.0)
 SECONDS_BETWEEN_REPORTS = 15
 DIVERGED = "Training diverged, and nothing was stored. Lower the rates."
-
-Report = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -107,7 +104,9 @@ class Schedule(Callback):
         self.check_seconds = time.monotonic() - started
         best = score >= self.best_score
         if best:
-            self.best_score, self.best_weights = score, copy.deepcopy(network.state_dict())
+            trained = (named for named in network.named_parameters() if named[1].requires_grad)
+            self.best_score = score
+            self.best_weights = {name: weight.detach().clone() for name, weight in trained}
         self.report(f"{self.progress:4.0%}  dev {self.learner.dev_metric} {score:.1f}{' *' * best}")
 
 
@@ -149,7 +148,7 @@ def fit(
                 raise KeyboardInterrupt from None
             raise
     if schedule.best_weights:
-        learner.network.load_state_dict(schedule.best_weights)
+        learner.network.load_state_dict(schedule.best_weights, strict=False)
     learner.cpu().eval()
     if not all(parameter.isfinite().all() for parameter in learner.parameters()):
         raise GistlineError(DIVERGED)

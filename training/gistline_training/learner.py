@@ -2,7 +2,7 @@
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,8 @@ from gistline_training.stages import Stage
 
 # Long texts get smaller batches, which bounds memory.
 PIECES_PER_ROW = 128
+
+Report = Callable[[str], None]
 
 
 class Learner(LightningModule, ABC):
@@ -52,7 +54,7 @@ class Learner(LightningModule, ABC):
 
     @abstractmethod
     def finish(
-        self, folder: Path, graphs: dict[str, Graph], dev: Sequence[Example]
+        self, folder: Path, graphs: dict[str, Graph], dev: Sequence[Example], report: Report
     ) -> dict[str, Any]:
         """Tunes the exported model, writes its other files, and gives its manifest fields."""
 

@@ -1,4 +1,4 @@
-"""ROUGE, accuracy and macro-F1, each from 0 to 100."""
+"""ROUGE, accuracy and macro-F1, each from 0 to 100, and their confidence intervals."""
 
 import unicodedata
 from collections import Counter
@@ -7,12 +7,18 @@ from functools import lru_cache
 from statistics import fmean
 from types import SimpleNamespace
 
+import numpy as np
 import regex
+from numpy.typing import NDArray
 from rouge_score import rouge_scorer, tokenizers
 
 ROUGES = ("rouge1", "rouge2", "rougeL")
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
-_TOKEN = regex.compile(rf"[{_UNSPACED}]|(?:(?![{_UNSPACED}])[\p{{L}}\p{{M}}\p{{N}}])+")
+DUC_BYTES = 75
+RESAMPLES = 1000
+# Scripts that put no space between words are scored by the character.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = r"[\p{L}\p{M}\p{N}]"
+_TOKEN = regex.compile(rf"(?={_LETTER})[{_UNSPACED}]\p{{M}}*|(?:(?![{_UNSPACED}]){_LETTER})+")
 _STOCK = tokenizers.DefaultTokenizer(use_stemmer=True)
 
 
@@ -26,11 +32,47 @@ def rouge_tokens(text: str) -> list[str]:
     return list(map(_stem, _TOKEN.findall(unicodedata.normalize("NFC", text).lower())))
 
 
+_TOKENIZER = SimpleNamespace(tokenize=rouge_tokens)
+_SCORER = rouge_scorer.RougeScorer(ROUGES, tokenizer=_TOKENIZER)
+_NGRAM_SCORER = rouge_scorer.RougeScorer(ROUGES[:2], tokenizer=_TOKENIZER)
+
+
+def rouge_rows(
+    summaries: Sequence[str], references: Sequence[Sequence[str]], measure: str = "fmeasure"
+) -> NDArray[np.float64]:
+    """[row, ROUGES], stemmed, and averaged over each row's references."""
+    rows = []
+    for summary, several in zip(summaries, references, strict=True):
+        scores = [_SCORER.score(reference, summary) for reference in several]
+        rows.append([fmean(getattr(score[name], measure) for score in scores) for name in ROUGES])
+    return 100 * np.array(rows)
+
+
 def rouge(summaries: Sequence[str], references: Sequence[str]) -> dict[str, float]:
-    """Stemmed F1, averaged over rows."""
-    scorer = rouge_scorer.RougeScorer(ROUGES, tokenizer=SimpleNamespace(tokenize=rouge_tokens))
-    rows = [scorer.score(*pair) for pair in zip(references, summaries, strict=True)]
-    return {name: 100 * fmean(row[name].fmeasure for row in rows) for name in ROUGES}
+    """F1, against one reference a row."""
+    return means(rouge_rows(summaries, [[reference] for reference in references]))
+
+
+def duc_recall(summaries: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, float]:
+    cut = [summary.encode()[:DUC_BYTES].decode(errors="ignore") for summary in summaries]
+    return means(rouge_rows(cut, references, "recall"))
+
+
+def means(rows: NDArray[np.float64]) -> dict[str, float]:
+    return dict(zip(ROUGES, rows.mean(axis=0).tolist(), strict=True))
+
+
+def overlap(summary: str, reference: str) -> float:
+    """What tuning raises: the mean of ROUGE-1 and ROUGE-2."""
+    return 100 * fmean(score.fmeasure for score in _NGRAM_SCORER.score(reference, summary).values())
+
+
+def interval(values: NDArray[np.float64]) -> tuple[float, float]:
+    """The 95% bootstrap interval of a mean. It is seeded: the same rows give the same one."""
+    rng = np.random.default_rng(0)
+    resampled = [rng.choice(values, len(values)).mean() for _ in range(RESAMPLES)]
+    low, high = np.percentile(resampled, [2.5, 97.5]).tolist()
+    return round(low, 2), round(high, 2)
 
 
 def label_scores(answers: Sequence[str], references: Sequence[str]) -> dict[str, float]:

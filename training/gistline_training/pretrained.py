@@ -2,10 +2,10 @@
 
 import json
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from gistline_models.config import EncoderConfig, EncoderShape
@@ -23,27 +23,36 @@ _LAYER_PARTS = {
 }
 
 
-@dataclass(frozen=True)
-class Pretrained:
-    encoder: Encoder
-    shape: EncoderShape
-    tokenizer_file: Path
+def load_pretrained(name: str, config: EncoderConfig) -> tuple[Encoder, EncoderShape, Path]:
+    """The encoder, its shape and its tokenizer's file."""
+    shape = _read_shape(name)
+    check_window(config, shape, name)
+    tokenizer_file, weights_file = (_find(name, file) for file in FILES[1:])
+    encoder = Encoder(shape, config.dropout)
+    try:
+        encoder.load_state_dict(_renamed(load_file(weights_file), shape))
+    except (KeyError, RuntimeError, SafetensorError) as error:
+        raise GistlineError(f"{weights_file} does not hold this BERT's weights: {error}") from None
+    return encoder, shape, tokenizer_file
 
 
-def load_pretrained(config: EncoderConfig) -> Pretrained:
-    config_file, tokenizer_file, weights_file = (_find(config.pretrained, name) for name in FILES)
-    described = json.loads(config_file.read_bytes())
-    if (described.get("model_type"), described.get("hidden_act")) != ("bert", "gelu"):
-        raise GistlineError(f"{config.pretrained} is not a BERT with GELU, as an encoder must be.")
-    shape = EncoderShape(**{name: described[name] for name in EncoderShape.model_fields})
+def _read_shape(name: str) -> EncoderShape:
+    file = _find(name, FILES[0])
+    try:
+        described = json.loads(file.read_bytes())
+        if (described["model_type"], described["hidden_act"]) == ("bert", "gelu"):
+            return EncoderShape(**{key: described[key] for key in EncoderShape.model_fields})
+    except (KeyError, TypeError, ValueError):
+        pass
+    raise GistlineError(f"{name} is not a BERT with GELU, as an encoder must be: see {file}.")
+
+
+def check_window(config: EncoderConfig, shape: EncoderShape, name: str) -> None:
     if config.window > shape.max_position_embeddings:
         raise GistlineError(
-            f"encoder.window is {config.window}, but {config.pretrained} reads at most "
-            f"{shape.max_position_embeddings} pieces."
+            f"encoder.window is {config.window}, but {name} reads at most "
+            f"{shape.max_position_embeddings} pieces. Lower it with --config."
         )
-    encoder = Encoder(shape, config.dropout)
-    encoder.load_state_dict(_renamed(load_file(weights_file), shape))
-    return Pretrained(encoder, shape, tokenizer_file)
 
 
 def _find(pretrained: str, name: str) -> Path:
@@ -66,7 +75,7 @@ def _find(pretrained: str, name: str) -> Path:
         raise GistlineError(
             f"Could not fetch {name} of {pretrained} from the Hugging Face Hub "
             f"({type(error).__name__}).\nWithout the Hub, put {', '.join(FILES)} in a folder, and "
-            "name it as encoder.pretrained in a YAML file for --config."
+            "name it with --encoder."
         ) from error
 
 

@@ -8,6 +8,7 @@ A weight `w` becomes `w.int8` [in, out] and `w.scale` [out] for a product, and `
 [row, dim] and `w.row_scale` [row, 1] for a table: enough to rebuild the network from the graph.
 """
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -114,3 +115,18 @@ def quantize(model: onnx.ModelProto) -> onnx.ModelProto:
         opset_imports=[*model.opset_import, helper.make_opsetid(RUNTIME_DOMAIN, 1)],
         ir_version=model.ir_version,
     )
+
+
+def read_weights(file: Path) -> dict[str, NDArray[Any]]:
+    """A quantized graph's constants, with each int8 weight as float32 in torch's shape."""
+    stored = {t.name: numpy_helper.to_array(t) for t in onnx.load(file).graph.initializer}
+    weights = {}
+    for name, values in stored.items():
+        weight, _, part = name.rpartition(".")
+        if part == "rows":
+            weights[weight] = values * stored[f"{weight}.row_scale"]
+        elif part == "int8":
+            weights.setdefault(weight, (values * stored[f"{weight}.scale"]).T)
+        elif part not in ("scale", "row_scale"):
+            weights[name] = values
+    return weights

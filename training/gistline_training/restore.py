@@ -1,22 +1,43 @@
-"""Opens a trained model's float32 weights in torch, to compare the export against."""
+"""Brings a stored model's weights back into torch."""
 
 from pathlib import Path
 
+import torch
 from safetensors.torch import load_file
 
 from gistline_models.classifier import Classifier
+from gistline_models.errors import GistlineError
 from gistline_models.loading import load_folder
-from gistline_models.manifest import WEIGHTS, read_manifest
+from gistline_models.manifest import WEIGHTS, Manifest, checksum, read_manifest, verify
 from gistline_models.networks.classifier import AttentionClassifier
 from gistline_models.networks.encoder import Encoder
 from gistline_models.networks.summarizer import PointerSummarizer
 from gistline_models.summarizer import Summarizer
+from gistline_training.quantize import read_weights
 from gistline_training.stages import classifier_stages, summarizer_stages
 
 
+def stored_weights(folder: Path, manifest: Manifest) -> dict[str, torch.Tensor]:
+    """In float32 where the folder has that, and else rebuilt from its int8 graphs."""
+    verify(folder, manifest)
+    file = folder / WEIGHTS
+    if file.is_file():
+        if checksum(file) != manifest.checksums.get(WEIGHTS):
+            raise GistlineError(f"{manifest.tag} is damaged: {file} has changed.")
+        return load_file(file)
+    return {
+        name.removeprefix("network."): torch.tensor(weight)
+        for graph in manifest.checksums
+        if graph.endswith(".onnx")
+        for name, weight in read_weights(folder / graph).items()
+        if name.startswith("network.")
+    }
+
+
 def load_in_torch(folder: Path) -> Summarizer | Classifier:
+    """The model before export, to compare the export against."""
     manifest = read_manifest(folder)
-    weights = load_file(folder / WEIGHTS)
+    weights = stored_weights(folder, manifest)
     encoder = Encoder(manifest.encoder_shape, dropout=0)
     network: PointerSummarizer | AttentionClassifier
     if manifest.config.task == "summarizer":

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from gistline_models.batching import Arrays, piece_arrays, source_arrays
 from gistline_models.decoder import MEMORY, NEXT, STATE, GraphDecoder
 from gistline_models.manifest import CLASSIFY_GRAPH, ENCODE_GRAPH, STEP_GRAPH
-from gistline_models.vocabulary import END, Source
+from gistline_models.pieces import WordReading
+from gistline_models.vocabulary import Source, Vocabulary
 from gistline_models.words import Word
 
 Tensors = dict[str, Tensor]
@@ -56,7 +57,9 @@ def summarizer_stages(network: nn.Module) -> dict[str, Stage]:
 
     def step_sample(scale: int) -> Arrays:
         beam = scale + 3
-        state = GraphDecoder(encode_stage.run, step_stage.run).encode(_sources(scale), beam)
+        decoder = GraphDecoder(encode_stage.run, step_stage.run)
+        state = decoder.encode(_sources(scale))
+        state = decoder.reorder(state, np.arange(scale), np.zeros((scale, beam), dtype=np.int64))
         previous = np.zeros((scale, beam), dtype=np.int64)
         return state.step_inputs(previous, room=np.stack([previous, previous], axis=2))
 
@@ -76,8 +79,8 @@ def classifier_stages(network: nn.Module) -> dict[str, Stage]:
 
 def _sources(scale: int) -> list[Source]:
     words = [Word("a", " ")] * 16 * scale
-    source = Source([0] * 4 * scale, False, words, [1] * len(words), [END] * len(words))
-    return [source] * scale
+    reading = WordReading([0] * 4 * scale, False, words, [1] * len(words))
+    return [Vocabulary([]).source(reading)] * scale
 
 
 def _prefixed(prefix: str, tensors: Tensors) -> Tensors:

@@ -3,7 +3,8 @@
 import json
 import random
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -17,26 +18,26 @@ from gistline_models.batching import Arrays, pad, source_arrays
 from gistline_models.config import SummarizerConfig
 from gistline_models.decoder import GraphDecoder
 from gistline_models.graphs import Graph
+from gistline_models.lengths import room_left
 from gistline_models.manifest import ENCODE_GRAPH, STEP_GRAPH, VOCABULARY, Style
 from gistline_models.networks.summarizer import PointerSummarizer
 from gistline_models.pieces import PieceReader
-from gistline_models.rules import room_left
 from gistline_models.summarizer import Summarizer
-from gistline_models.vocabulary import END, RESERVED, UNKNOWN, Source, Vocabulary
-from gistline_models.words import Word
-from gistline_training.evaluation import score
+from gistline_models.vocabulary import END, RESERVED, UNKNOWN, Vocabulary
 from gistline_training.examples import Example
-from gistline_training.learner import Learner
-from gistline_training.metrics import rouge_tokens
-from gistline_training.pretrained import Pretrained
+from gistline_training.learner import Learner, Report
+from gistline_training.metrics import overlap, rouge_tokens
+from gistline_training.origins import Origin
 from gistline_training.stages import Stage, summarizer_stages
+from gistline_training.stand_ins import with_stand_ins, word_vectors
+from gistline_training.tuning import tune
 from gistline_training.word_choice import choose_words
 
 LONGEST_SUMMARY = 64
-WORD_BONUSES = (0.0, 0.4, 0.8, 1.2, 1.6)
+UNTUNED_BONUS = 0.7
 KEEP_LOSS_WEIGHT = 3.0
 # The shares of rows whose length in words, or in characters, the decoder is told.
-TOLD_WORDS, TOLD_CHARACTERS = 0.12, 0.12
+TOLD_WORDS, TOLD_CHARACTERS = 0.15, 0.15
 
 
 @lru_cache(maxsize=200_000)
@@ -46,54 +47,55 @@ def _stems(word: str) -> tuple[str, ...]:
 
 class SummarizerLearner(Learner):
     network: PointerSummarizer
-    dev_metric = "ROUGE-1"
-    tuning_passes = len(WORD_BONUSES)
+    dev_metric = "mean of ROUGE-1 and ROUGE-2"
+    tuning_passes = 3
 
     def __init__(
-        self, config: SummarizerConfig, pretrained: Pretrained, examples: Sequence[Example]
+        self, config: SummarizerConfig, origin: Origin, examples: Sequence[Example]
     ) -> None:
         self.search = config.search
-        self.reader = PieceReader(pretrained.tokenizer_file, config.encoder.window)
+        self.reader = PieceReader(origin.tokenizer_file, config.encoder.window)
         readings = self.reader.read_words([example.text for example in examples])
         super().__init__(config.training, [len(reading.pieces) for reading in readings])
         summaries = [
             reading.words[:LONGEST_SUMMARY]
             for reading in self.reader.read_words([example.target for example in examples])
         ]
+        written = {word.key for summary in summaries for word in summary}
+        inherited = [e for e in origin.outputs if origin.keeps_outputs or e.lstrip() in written]
         pairs = [(r.words, summary) for r, summary in zip(readings, summaries, strict=True)]
-        self.entries = choose_words(pairs, config.decoder.vocabulary)
-        self.vocabulary = Vocabulary(list(self.entries))
+        entries = choose_words(pairs, origin.english, inherited)
+        self.entries = dict(islice(entries.items(), config.decoder.vocabulary))
+        self.vocabulary = Vocabulary(list(self.entries), origin.english)
         self.sources = list(map(self.vocabulary.source, readings))
-        self.summaries = list(map(self._with_stand_ins, summaries, self.sources))
+        embed = partial(word_vectors, reader=self.reader, table=origin.encoder.pieces.weight)
+        self.summaries = with_stand_ins(summaries, self.sources, self.vocabulary, embed)
 
-        lengths = np.quantile(list(map(len, self.summaries)), [0.02, 0.9, 1], method="nearest")
+        lengths = np.quantile(list(map(len, summaries)), [0.02, 0.9, 1], method="nearest")
         shortest, usual, longest = lengths.tolist()
-        bonus = config.search.word_bonus or 0.0
-        self.style = Style(shortest=shortest, usual=usual, longest=longest, word_bonus=bonus)
-        self.network = PointerSummarizer(
-            pretrained.encoder, len(self.vocabulary), config.decoder.dropout
+        bonus = config.search.word_bonus
+        self.style = Style(
+            shortest=shortest,
+            usual=usual,
+            longest=longest,
+            word_bonus=UNTUNED_BONUS if bonus is None else bonus,
+            capitalized=fmean(summary[0].text.islower() for summary in summaries) < 0.5,
+            english=origin.english,
         )
-        self._start_words_from_encoder()
-
-    def _with_stand_ins(self, summary: list[Word], source: Source) -> list[Word]:
-        """Swaps a word that cannot be written for the source's form of it, if there is one."""
-        ids = self.vocabulary.ids(summary, source)
-        forms = {_stems(word.key): word for word in source.words} if UNKNOWN in ids else {}
-        return [
-            forms.get(_stems(word.key), word) if id_ == UNKNOWN else word
-            for word, id_ in zip(summary, ids, strict=True)
-        ]
+        self.network = PointerSummarizer(
+            origin.encoder, len(self.vocabulary), config.decoder.dropout
+        )
+        self._start_weights(origin, embed(list(self.entries)))
 
     @torch.no_grad()
-    def _start_words_from_encoder(self) -> None:
-        table = self.network.encoder.pieces.weight
-        readings = self.reader.read(list(self.entries))
-        for id_, (reading, rows) in enumerate(
-            zip(readings, self.entries.values(), strict=True), start=RESERVED
-        ):
-            mean = table[reading.pieces[1:-1] or reading.pieces].mean(dim=0)
-            self.network.words.weight[id_] = functional.layer_norm(mean, mean.shape)
-            self.network.word_bias[id_] = np.log(rows / len(self.sources))
+    def _start_weights(self, origin: Origin, vectors: Tensor) -> None:
+        network = self.network
+        network.words.weight[RESERVED:] = functional.layer_norm(vectors, vectors.shape[1:])
+        old_ids = Vocabulary(origin.outputs).ids_by_word
+        rows = {id_: old_ids[w] for w, id_ in self.vocabulary.ids_by_word.items() if w in old_ids}
+        counts = torch.tensor(list(self.entries.values())).clamp(min=0.5)
+        network.word_bias[RESERVED:] = (counts / len(self.sources)).log()
+        origin.lend(network, ["words.weight", "word_bias"], {END: END, UNKNOWN: UNKNOWN} | rows)
 
     def collate(self, rows: list[int], rng: random.Random) -> Arrays:
         sources = [self.sources[row] for row in rows]
@@ -145,19 +147,13 @@ class SummarizerLearner(Learner):
     def dev_score(self, dev: Sequence[Example]) -> float:
         greedy = self.in_torch()
         greedy.beam = 1
-        return score(greedy, dev)["rouge1"]
+        results = greedy.summarize([example.text for example in dev])
+        return fmean(overlap(r.summary, e.target) for r, e in zip(results, dev, strict=True))
 
     def finish(
-        self, folder: Path, graphs: dict[str, Graph], dev: Sequence[Example]
+        self, folder: Path, graphs: dict[str, Graph], dev: Sequence[Example], report: Report
     ) -> dict[str, Any]:
         (folder / VOCABULARY).write_text(json.dumps(list(self.entries)), encoding="utf-8")
-        if dev and self.search.word_bonus is None:
-            model = self.runtime(graphs, threads=None)
-
-            def mean_rouge(style: Style) -> float:
-                model.style = style
-                return fmean(score(model, dev).values())
-
-            styles = [self.style.model_copy(update={"word_bonus": b}) for b in WORD_BONUSES]
-            self.style = max(styles, key=mean_rouge)
+        if dev:
+            self.style = tune(self.runtime(graphs, threads=None), self.search, dev, report)
         return {"style": self.style}

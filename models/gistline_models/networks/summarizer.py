@@ -22,6 +22,12 @@ def shifted(weights: Tensor, places: int = 1) -> Tensor:
     return functional.pad(weights[..., :-places], (places, 0))
 
 
+def _sharing(first_pieces: Tensor) -> Tensor:
+    """Tells apart Chinese characters of one piece: 0 alone, 1 last, 2 first, 3 in the middle."""
+    same = (first_pieces[:, 1:] == first_pieces[:, :-1]).long()
+    return functional.pad(same, (1, 0)) + 2 * functional.pad(same, (0, 1))
+
+
 class Pointer(nn.Module):
     """Scores source words by content, and by cues whose weights the query chooses."""
 
@@ -44,6 +50,8 @@ class PointerSummarizer(nn.Module):
         self.encoder = encoder
         self.vocabulary = vocabulary
         self.dropout = Dropout(dropout)
+        self.sharing = nn.Embedding(4, dim, padding_idx=0)
+        nn.init.normal_(self.sharing.weight[1:], std=0.1)
         self.keep = nn.Linear(dim, 1)
         self.start = nn.Linear(dim, dim)
         self.words = nn.Embedding(vocabulary, dim)
@@ -66,6 +74,7 @@ class PointerSummarizer(nn.Module):
         piece_states = self.encoder(pieces, piece_mask)
         rows = torch.arange(pieces.shape[0], device=pieces.device)[:, None]
         states = self.dropout(piece_states[rows, first_pieces])  # [text, source, dim]
+        states = states + self.sharing(_sharing(first_pieces))
         looks = self.encoder.pieces(pieces.gather(1, first_pieces))
         hidden = self.start(piece_states[:, :1]).tanh()[:, 0]
         memory = {

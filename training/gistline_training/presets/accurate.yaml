@@ -1,6 +1,6 @@
 task: classifier
 encoder:
-  pretrained: sentence-transformers/all-MiniLM-L6-v2
+  pretrained: null
   window: 256
   dropout: 0.1
 training:

@@ -1,14 +1,15 @@
 task: summarizer
 encoder:
-  pretrained: sentence-transformers/all-MiniLM-L6-v2
-  window: 384
+  pretrained: null
+  window: 512
   dropout: 0.1
 decoder:
-  vocabulary: 2500
+  vocabulary: 1500
   dropout: 0.25
 search:
   beam: 4
   word_bonus: null
+  features: true
 training:
   epochs: 6
   min_steps: 200

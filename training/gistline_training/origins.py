@@ -1,0 +1,83 @@
+"""What a training run starts from: a pretrained encoder, or a model that was trained before."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from torch import Tensor, nn
+
+from gistline_models.config import EncoderShape, ModelConfig
+from gistline_models.loading import read_entries
+from gistline_models.manifest import TOKENIZER, read_manifest
+from gistline_models.networks.encoder import Encoder
+from gistline_models.starters import STARTERS, starter_for
+from gistline_training.language import is_english
+from gistline_training.pretrained import check_window, load_pretrained
+from gistline_training.restore import stored_weights
+
+ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+@dataclass(frozen=True)
+class Origin:
+    encoder_name: str
+    encoder: Encoder
+    shape: EncoderShape
+    tokenizer_file: Path
+    english: bool  # of the new examples
+    model: str | None = None
+    weights: dict[str, Tensor] = field(default_factory=dict)  # all but the encoder's
+    outputs: list[str] = field(default_factory=list)  # its labels or vocabulary entries
+    keeps_outputs: bool = False  # even those that the new examples lack
+
+    def lend(self, network: nn.Module, per_output: Sequence[str], rows: dict[int, int]) -> None:
+        """Copies its weights in. Those named `per_output` go by `rows`, from new row to old."""
+        own = network.state_dict()
+        for name, weight in self.weights.items():
+            if name in per_output:
+                own[name][list(rows)] = weight[list(rows.values())]
+            else:
+                own[name].copy_(weight)
+
+
+def choose_origin(
+    config: ModelConfig, texts: Sequence[str], parent: Path | None, report: Callable[[str], None]
+) -> Origin:
+    english = is_english(texts)
+    name = config.encoder.pretrained
+    if parent or (not name and english and config.task == "summarizer"):
+        origin = _from_model(config, parent, english)
+        report(f"Starting from {origin.model}")
+        name = origin.encoder_name
+    else:
+        if not name and not english:
+            report(f"The texts do not read as English, so the encoder is {MULTILINGUAL_ENCODER}")
+        name = name or (ENGLISH_ENCODER if english else MULTILINGUAL_ENCODER)
+        origin = Origin(name, *load_pretrained(name, config.encoder), english)
+    if name == ENGLISH_ENCODER and not english:
+        report(
+            "The texts do not read as English, but this encoder knows English only. "
+            "Without --from or --encoder, train picks a multilingual one."
+        )
+    return origin
+
+
+def _from_model(config: ModelConfig, parent: Path | None, english: bool) -> Origin:
+    folder = parent or STARTERS[starter_for(config.task)]
+    manifest = read_manifest(folder)
+    check_window(config.encoder, manifest.encoder_shape, manifest.tag)
+    weights = stored_weights(folder, manifest)
+    encoder = Encoder(manifest.encoder_shape, config.encoder.dropout)
+    encoder.load_state_dict({name: weights.pop(f"encoder.{name}") for name in encoder.state_dict()})
+    return Origin(
+        manifest.config.encoder.pretrained or "",
+        encoder,
+        manifest.encoder_shape,
+        folder / TOKENIZER,
+        english,
+        manifest.tag,
+        weights,
+        manifest.labels or read_entries(folder),
+        keeps_outputs=parent is not None,
+    )

@@ -1,0 +1,101 @@
+"""Tunes the search's feature weights on dev rows, as the last step of training."""
+
+from collections.abc import Callable, Sequence
+from statistics import fmean
+
+import numpy as np
+
+from gistline_models.batching import run_batches
+from gistline_models.config import SearchConfig
+from gistline_models.features import FEATURES, weights_of, with_weights
+from gistline_models.manifest import Style
+from gistline_models.rules import SummaryRules
+from gistline_models.search import Beam, search
+from gistline_models.source_index import SourceIndex
+from gistline_models.summarizer import Summarizer, search_batches
+from gistline_models.vocabulary import Source
+from gistline_models.writing import write
+from gistline_training.examples import Example
+from gistline_training.mert import Floats, Scored, optimize
+from gistline_training.metrics import overlap
+
+ROUNDS = 3
+CANDIDATES, MARGIN = 24, 4.0
+HELD_OUT_EVERY = 3
+FEWEST_FOR_FEATURES = 60
+
+
+def tune(
+    model: Summarizer, config: SearchConfig, dev: Sequence[Example], report: Callable[[str], None]
+) -> Style:
+    """Tunes on two rows in three. The features stay only if the other rows gain from them."""
+    length = [FEATURES.index("word_bonus")] if config.word_bonus is None else []
+    features = config.features and len(dev) >= FEWEST_FOR_FEATURES
+    if not (length or features):
+        return model.style
+    held_out = dev[::HELD_OUT_EVERY] if features else []
+    pools = _Pools(model, [row for n, row in enumerate(dev) if n % HELD_OUT_EVERY or not features])
+
+    start = weights = np.array(list(weights_of(model.style).values()))
+    for _ in range(ROUNDS):
+        found = pools.extend(weights)
+        if not found:
+            return model.style
+        weights = optimize(found, weights, length + [*range(1, len(FEATURES))] * features)
+    tuned = with_weights(model.style, weights)
+    if not features:
+        return tuned
+
+    plain = with_weights(model.style, optimize(found, start, length))
+    gain = _mean_overlap(model, tuned, held_out) - _mean_overlap(model, plain, held_out)
+    report(
+        f"The extractive features change ROUGE by {gain:+.2f} on {len(held_out):,} rows that did "
+        f"not tune them, so they are {'kept' if gain > 0 else 'left out'}"
+    )
+    return tuned if gain > 0 else plain
+
+
+def _mean_overlap(model: Summarizer, style: Style, examples: Sequence[Example]) -> float:
+    model.style = style
+    results = model.summarize([example.text for example in examples])
+    return fmean(overlap(r.summary, e.target) for r, e in zip(results, examples, strict=True))
+
+
+class _Pools:
+    """Every candidate found so far for each row. The rows are encoded once."""
+
+    def __init__(self, model: Summarizer, examples: Sequence[Example]) -> None:
+        self._model, self._examples = model, examples
+        self._sources = model.read([example.text for example in examples])
+        self._pools: list[dict[tuple[int, ...], Scored]] = [{} for _ in examples]
+        self._batches = search_batches(self._sources)
+        self._states = {rows[0]: model.decoder.encode(self._of(rows)) for rows in self._batches}
+
+    def _of(self, rows: list[int]) -> list[Source]:
+        return [self._sources[row] for row in rows]
+
+    def extend(self, weights: Floats) -> list[list[Scored]]:
+        style = with_weights(self._model.style, weights)
+        every_row = range(len(self._pools))
+        pools = run_batches(
+            lambda rows: self._search(rows, style), every_row, self._batches, self._model.threads
+        )
+        return [list(pool.values()) for pool in pools if pool]
+
+    def _search(self, rows: list[int], style: Style) -> list[dict[tuple[int, ...], Scored]]:
+        model, state = self._model, self._states[rows[0]]
+        rules = SummaryRules(SourceIndex(self._of(rows), model.vocabulary), style, state.salience)
+        beam = Beam(model.beam, style.longest, MARGIN, CANDIDATES)
+        weights = list(weights_of(style).values())
+        for text, candidates in enumerate(search(model.decoder, state, rules, beam)):
+            row = rows[text]
+            new = [c for c in candidates if tuple(c.ids) not in self._pools[row]]
+            sums = rules.features.sums(text, [c.ids for c in new]) if new else []
+            for candidate, features in zip(new, sums, strict=True):
+                summary = write(candidate, self._sources[row], model.vocabulary, style).text
+                self._pools[row][tuple(candidate.ids)] = Scored(
+                    candidate.score - features @ weights,
+                    features,
+                    overlap(summary, self._examples[row].target),
+                )
+        return [self._pools[row] for row in rows]
