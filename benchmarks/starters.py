@@ -14,9 +14,8 @@ from gistline_models.manifest import WEIGHTS, read_manifest
 from gistline_models.starters import STARTERS, TASKS, starter_for
 from gistline_training.origins import ENGLISH_ENCODER
 
-# An abstract costs four times what a news sentence does, so only some are used.
-ABSTRACTS = 10_000
-SUMMARIZER_EPOCHS = 3
+# An abstract costs four times what a news sentence does, so it gets one pass to their four.
+NEWS_PASSES = 4
 SCORED: dict[Task, list[tuple[str, str]]] = {
     "summarizer": [("google_compression", "test"), ("arxiv", "test"), ("wikinews", "all")],
     "classifier": [("banking77", "test")],
@@ -25,10 +24,10 @@ SCORED: dict[Task, list[tuple[str, str]]] = {
 
 def train_summarizer(root: Path, scratch: Path) -> str:
     news, abstracts = (DataSet(root, "summarizer", n) for n in ("google_compression", "arxiv"))
-    train = news.examples("train") + abstracts.examples("train")[:ABSTRACTS]
-    dev = news.examples("dev") + abstracts.examples("dev")[:500]
+    train = news.examples("train") * NEWS_PASSES + abstracts.examples("train")
+    dev = news.examples("dev") + abstracts.examples("dev")[:300]
     config = scratch / "config.yaml"
-    config.write_text(f"training: {{epochs: {SUMMARIZER_EPOCHS}}}")
+    config.write_text("training: {epochs: 1}")
     return gistline.train(
         "summarizer",
         save_pairs(train, scratch / "train.jsonl"),

@@ -55,16 +55,16 @@ def _rows(run: Run, root: Path, work: Path) -> tuple[list[str], str]:
     results = model.summarize(texts)
     summaries = [result.summary for result in results]
     extracts = fmean(result.status == "extract" for result in results)
-    ours = row(f"gistline, {entry.manifest.run.epochs:.1f} passes", summaries, f"{extracts:.1%}")
+    ours = row(f"gistline, {entry.manifest.run.epochs:.2g} passes", summaries, f"{extracts:.1%}")
     lines = [f"| {run.name}, {run.minutes} min {ours[2:]}"]
     model._guarded = False
     lines.append(row("gistline, guards off", _written(model, texts), tagged=False))
     if run is GIGAWORD:
         unexported = _written(load_in_torch(entry.folder), texts)
         lines.append(row("gistline before export, float32", unexported, tagged=False))
-    if run.peer:
+    if run.peers:
         folder, settings = run.t5(root, work)
-        name = f"t5-small, {float((folder / 'passes.txt').read_text()):.1f} passes"
+        name = f"t5-small, {float((folder / 'passes.txt').read_text()):.2g} passes"
         lines.append(row(name, T5Summarizer(folder, settings).summarize(texts)))
     openings = {count: [first_words(text, count) for text in texts] for count in OPENINGS}
     best = max(openings, key=lambda count: rouge(openings[count], references)["rouge1"])

@@ -9,6 +9,7 @@ from statistics import fmean
 from benchmarks import t5_peer
 from benchmarks.t5_peer import Recipe, Settings, T5Summarizer
 from benchmarks.workspace import DataSet, save_pairs, trained
+from gistline_models.facts import unsupported
 from gistline_service.registry import Entry
 from gistline_training.metrics import rouge
 from gistline_training.origins import ENGLISH_ENCODER
@@ -22,9 +23,10 @@ class Run:
     name: str
     data: str
     minutes: int
-    peer: Recipe | None = None
+    peers: tuple[Recipe, ...] = ()
     pairs: int | None = None
     with_dev: bool = True
+    drops_unsupported: bool = False
     in_starter: bool = False  # the starter has seen this data, so the run may not start from it
 
     def data_set(self, root: Path) -> DataSet:
@@ -34,38 +36,54 @@ class Run:
         data = self.data_set(root)
         file = data.file("train")
         if self.pairs:
-            file = save_pairs(data.examples("train")[: self.pairs], work / f"{self.name}.jsonl")
+            pairs = data.examples("train")[: self.pairs]
+            if self.drops_unsupported:
+                pairs = [pair for pair in pairs if not unsupported(pair.target, pair.text, True)]
+            file = save_pairs(pairs, work / f"{self.name}.jsonl")
         options: list[str | Path] = ["--minutes", str(self.minutes)]
         options += ["--dev", data.file("dev")] * self.with_dev
         options += ["--encoder", ENGLISH_ENCODER] * self.in_starter
         return trained("summarizer", self.name, file, *options)
 
     def t5(self, root: Path, work: Path) -> tuple[Path, Settings]:
-        """Trains the peer, and picks its length settings on dev."""
-        assert self.peer
-        data, folder = self.data_set(root), work / f"t5-{self.name}"
-        if not folder.exists():
-            t5_peer.train(data.examples("train")[: self.pairs], self.peer, self.minutes, folder)
+        """Trains the peer by each recipe, and picks one and its length settings on dev."""
+        data = self.data_set(root)
+        folders = [work / f"t5-{self.name}-{'-'.join(map(str, recipe))}" for recipe in self.peers]
+        for folder, recipe in zip(folders, self.peers, strict=True):
+            if not folder.exists():
+                t5_peer.train(data.examples("train")[: self.pairs], recipe, folder)
         dev = data.examples("dev")
         stride = 1 + sum(len(text) for text, _ in dev) // PEER_DEV_CHARACTERS
         texts, references = zip(*dev[::stride], strict=True)
 
-        def dev_score(settings: Settings) -> float:
+        def dev_score(choice: tuple[Path, Settings]) -> float:
+            folder, settings = choice
             kept = folder / f"dev-{settings.length_penalty}-{settings.min_pieces}.json"
             if not kept.exists():
                 summaries = T5Summarizer(folder, settings).summarize(texts)
                 kept.write_text(json.dumps(rouge(summaries, references)))
             return fmean(json.loads(kept.read_text()).values())
 
-        choices = product(LENGTH_PENALTIES, LEAST_PIECES)
-        return folder, max((Settings(4, *choice) for choice in choices), key=dev_score)
+        lengths = [Settings(4, *pair) for pair in product(LENGTH_PENALTIES, LEAST_PIECES)]
+        return max(product(folders, lengths), key=dev_score)
 
 
-# Dropout takes a fifth of t5-small's step on a CPU, so it is on only where the rows recur often.
-GIGAWORD = Run("gigaword", "gigaword", 20, Recipe(7e-4, 32, 0.0))
+GIGAWORD = Run(
+    "gigaword",
+    "gigaword",
+    20,
+    # Dropout takes a fifth of a step. Without it, stopping early can be better.
+    (
+        Recipe(20, 5e-4, 32, 0.1),
+        Recipe(20, 7e-4, 32, 0.0),
+        Recipe(10, 1e-3, 32, 0.0),
+        Recipe(10, 4e-4, 32, 0.0),
+    ),
+)
 OTHERS = [
-    Run("gigaword-500", "gigaword", 2, Recipe(3e-4, 16, 0.1), pairs=500, with_dev=False),
-    Run("arxiv", "arxiv", 5, Recipe(5e-4, 8, 0.0), in_starter=True),
+    Run("gigaword-500", "gigaword", 2, (Recipe(2, 3e-4, 16, 0.1),), pairs=500, with_dev=False),
+    Run("gigaword-500-supported", "gigaword", 2, pairs=500, with_dev=False, drops_unsupported=True),
+    Run("arxiv", "arxiv", 5, (Recipe(5, 5e-4, 8, 0.0),), in_starter=True),
     Run("google_compression", "google_compression", 8, in_starter=True),
     Run("csl_zh", "csl_zh", 5, with_dev=False),
 ]

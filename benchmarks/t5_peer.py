@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import ctranslate2
 import torch
@@ -21,8 +22,8 @@ PROMPT = "summarize: "
 MARKER = "UNK"
 
 
-@dataclass(frozen=True)
-class Recipe:
+class Recipe(NamedTuple):
+    minutes: int
     rate: float
     batch: int
     dropout: float
@@ -62,8 +63,8 @@ def _loss(model: T5ForConditionalGeneration, inputs: BatchEncoding, labels: Tens
     return torch.nn.functional.cross_entropy(logits, labels[real])
 
 
-def train(pairs: Sequence[tuple[str, str]], recipe: Recipe, minutes: float, folder: Path) -> None:
-    """All of `minutes` goes to training steps: loading and conversion are free."""
+def train(pairs: Sequence[tuple[str, str]], recipe: Recipe, folder: Path) -> None:
+    """All of its minutes go to training steps: loading and conversion are free."""
     torch.manual_seed(0)
     keep_freed_memory()
     tokenizer = AutoTokenizer.from_pretrained(CHECKPOINT)
@@ -77,7 +78,7 @@ def train(pairs: Sequence[tuple[str, str]], recipe: Recipe, minutes: float, fold
         recipe.batch,
     )
     start, seen = time.monotonic(), 0
-    while (progress := (time.monotonic() - start) / (minutes * 60)) < 1:
+    while (progress := (time.monotonic() - start) / (recipe.minutes * 60)) < 1:
         texts, summaries = zip(*next(batches), strict=True)
         inputs = tokenizer(list(texts), padding=True, return_tensors="pt")
         labels = tokenizer(list(summaries), padding=True, return_tensors="pt").input_ids

@@ -27,11 +27,11 @@ PIECES_PER_CALL = 384
 
 
 def piece_width(reading: Reading) -> int:
-    return len(reading.pieces) + -len(reading.pieces) % 4
+    return len(reading.pieces) + len(reading.pieces) % 2
 
 
 def word_width(source: Source) -> int:
-    return len(source.words) + -len(source.words) % 16
+    return len(source.words) + -len(source.words) % 8
 
 
 def pad(rows: Sequence[Sequence[int]], width: int, filler: int = 0) -> NDArray[np.int64]:

@@ -5,22 +5,25 @@ from collections.abc import Sequence
 
 from gistline_models.lexicon import (
     DANGLERS,
-    NAME_PREFIXES,
     SENTENCE_ENDS,
     UNITS,
     family,
     is_ordinary,
+    remembered,
     states_a_figure,
 )
-from gistline_models.words import Word, clean, is_ideograph, split_words
+from gistline_models.words import UNSPACED, Word, clean, is_ideograph, split_words
 
 BEFORE_CAPITALS = SENTENCE_ENDS | frozenset(':"\u201c')
-_PART = re.compile(r"[-+\u2212]?(?:[\d#]+[.,:])*[\d#]+|[^\W\d_]+|[$\u00a3\u20ac\u00a5%]")
+_PART = re.compile(
+    r"(?:(?<![a-z\d#])[-+\u2212])?(?:[\d#]+[.,:])*[\d#]+"
+    rf"|[^\W\d_{UNSPACED}]+|[{UNSPACED}$\xa3\u20ac\xa5%]"
+)
 
 
 def only_copied(key: str, english: bool) -> bool:
     """Whether a word could state a name or a number, whatever its case."""
-    return states_a_figure(key) or key in NAME_PREFIXES or (english and not is_ordinary(key))
+    return states_a_figure(key) or (english and not is_ordinary(key))
 
 
 def case_tells_names(words: Sequence[Word]) -> bool:
@@ -32,18 +35,21 @@ def case_tells_names(words: Sequence[Word]) -> bool:
 
 def find_names(words: Sequence[Word], english: bool) -> list[bool]:
     by_case = case_tells_names(words)
-    names, before = [], "."
-    for word in words:
-        text, key = word.text, word.key
-        if not text[0].isalpha() or key in DANGLERS or states_a_figure(key) or family(key):
-            names.append(False)
-        elif by_case and before not in BEFORE_CAPITALS:
-            names.append(text != key and key != "i")
-        else:
-            unknown = english and key not in UNITS and not is_ordinary(key)
-            names.append(unknown and not is_ideograph(key) and (text != key or not by_case))
-        before = text
-    return names
+    before = [".", *(word.text for word in words)]
+    return [
+        _is_name(word.text, by_case, by_case and last in BEFORE_CAPITALS, english)
+        for word, last in zip(words, before, strict=False)
+    ]
+
+
+@remembered
+def _is_name(text: str, by_case: bool, opens_sentence: bool, english: bool) -> bool:
+    key = text.lower()
+    if not text[0].isalpha() or key in DANGLERS or states_a_figure(key) or family(key):
+        return False
+    if by_case and (text == key or not opens_sentence):
+        return text not in (key, "I")
+    return english and not (key in UNITS or is_ordinary(key) or is_ideograph(key))
 
 
 def unsupported(summary: str, text: str, english: bool) -> list[str]:

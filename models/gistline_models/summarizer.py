@@ -23,7 +23,6 @@ from gistline_models.words import join_words
 from gistline_models.writing import Written, copy_start, write
 
 SOURCE_WORDS_PER_SEARCH = 1536
-MARGIN = 0.5
 # A search for alternatives goes on for longer, and finds several for each that differs enough.
 ALTERNATIVES_MARGIN, CANDIDATES_PER_ALTERNATIVE = 8.0, 8
 
@@ -93,7 +92,7 @@ class Summarizer(Model):
         if not jobs[0].source.words:  # blank texts have a width, and so a batch, of their own
             return [self._result(job, options, state=None) for job in jobs]
         state = self.decoder.encode([job.source for job in jobs])
-        beam = Beam(self.beam, self.style.longest, MARGIN)
+        beam = Beam(self.beam, self.style.longest, margin=0)
 
         # A text already as short as a summary gets none.
         rows = [row for row, job in enumerate(jobs) if len(job.source.words) > self.style.shortest]

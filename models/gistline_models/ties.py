@@ -5,7 +5,7 @@ that meet share a bit, unless the source itself has the two side by side.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from gistline_models import lexicon
@@ -26,9 +26,11 @@ PAUSING = 128  # a stop, or the start; a stop
 NAME_HEAD = 256  # a name that goes on; a name
 NAME_TAIL = 512  # a name; a later word of a name
 OPEN_NAME = 1024  # an ordinary word that opens a name, as in "Red Bull"; any
-WITHIN_NAME = NAME_HEAD | NAME_TAIL | OPEN_NAME  # these allow skipping ahead inside one name
+MID_NAME = 2048  # any; an ordinary word later in a name, as in "Leeds United"
+COMPOUNDING = 4096  # "white"; "house"
+WITHIN_NAME = NAME_HEAD | NAME_TAIL | OPEN_NAME | MID_NAME  # lifted for a skip inside one name
 
-ANY_RIGHT, ANY_LEFT = TRAILING, LEADING | OPEN_NAME
+ANY_RIGHT, ANY_LEFT = TRAILING | MID_NAME, LEADING | OPEN_NAME
 START_RIGHT, END_LEFT = ANY_RIGHT | PAUSING, ANY_LEFT | DANGLING
 
 
@@ -41,7 +43,7 @@ class Ties(NamedTuple):
     governors: list[int]
 
 
-@lru_cache(maxsize=30_000)
+@lexicon.remembered
 def sides(key: str) -> tuple[int, int]:
     """The right and left bits that a word has in any text."""
     right, left = ANY_RIGHT, ANY_LEFT
@@ -63,6 +65,12 @@ def sides(key: str) -> tuple[int, int]:
         left |= COUNTING
     if family(key) & lexicon.NEGATING:
         right |= NEGATING
+    if key in lexicon.NAME_PREFIXES:
+        right |= NAME_HEAD
+    if key in lexicon.COMPOUND_HEADS:
+        right |= COMPOUNDING
+    if key in lexicon.COMPOUND_TAILS:
+        left |= COMPOUNDING
     return right, left
 
 
@@ -83,22 +91,28 @@ def find_ties(source: Source, english: bool) -> Ties:
     return Ties(right, left, _tie_names(source, english, right, left), needs)
 
 
+def _bind(position: int, right: list[int], left: list[int]) -> None:
+    """Neither this word nor the next may be written without the other."""
+    right[position] |= LEADING
+    left[position + 1] |= TRAILING
+
+
 def _tie_quantities(keys: Sequence[str], right: list[int], left: list[int]) -> None:
     """Binds sign, currency, number, scale and unit, as in "minus $ 2 million"."""
-    for position in range(len(keys) - 1):
-        key, after = keys[position : position + 2]
+    for position, (key, after) in enumerate(pairwise(keys)):
         if key in lexicon.NEGATING_PREFIXES or (key in lexicon.SIGNS and _opens(keys, position)):
-            right[position] |= LEADING
-            left[position + 1] |= TRAILING
+            _bind(position, right, left)
         elif is_number(key):
             if after in lexicon.SCALES or (after in lexicon.NUMBERS and key.isalpha()):
-                right[position] |= LEADING
-                left[position + 1] |= TRAILING
+                _bind(position, right, left)
             elif after in UNITS:
                 right[position] |= LEADING
             elif after not in DANGLERS and after not in STOPS:
                 left[position + 1] |= COUNTING
-        elif key in UNITS and after in UNITS - DANGLERS | {"cent"} and _is_counted(keys, position):
+                if lexicon.CURRENCIES.intersection(keys[position + 2 : position + 3]):
+                    right[position] |= LEADING  # "5 Canadian dollars"
+                    right[position + 1] |= LEADING
+        elif key in UNITS and after in UNITS and after != "per" and _is_counted(keys, position):
             right[position] |= LEADING  # "square miles", "per cent"
 
 
@@ -120,15 +134,12 @@ def _tie_names(source: Source, english: bool, right: list[int], left: list[int])
     starts = [0] * len(keys)
     for position, key in enumerate(keys):
         goes_on = position + 1 < len(keys) and names[position + 1]
-        if key in lexicon.NAME_PREFIXES and position + 1 < len(keys):
-            if goes_on or (
-                key == "united" and keys[position + 1] not in DANGLERS | STOPS and not by_case
-            ):
-                names[position] = names[position + 1] = goes_on = True
-                right[position] |= LEADING
-                left[position + 1] |= TRAILING
-            else:
-                right[position] |= NAME_HEAD  # "in the north" must not lend its word to a name
+        if (goes_on and key in lexicon.NAME_PREFIXES) or (
+            right[position] & COMPOUNDING
+            and tuple(keys[position : position + 2]) in lexicon.COMPOUND_NAMES
+        ):
+            names[position] = names[position + 1] = goes_on = True
+            _bind(position, right, left)
         if not names[position]:
             continue
         follows = position > 0 and names[position - 1]
@@ -138,4 +149,6 @@ def _tie_names(source: Source, english: bool, right: list[int], left: list[int])
         left[position] |= NAME_HEAD | NAME_TAIL * follows
         if goes_on and not follows and is_ordinary(key):
             right[position] |= OPEN_NAME
+        if follows and key not in lexicon.TITLES and is_ordinary(key):
+            left[position] |= MID_NAME
     return starts

@@ -11,16 +11,16 @@ _INVISIBLE = re.compile(r"[\u00ad\u200b\u2060\ufeff]|\x1b\[[\d;]*m")  # and term
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]{2,}|[^\S \u00a0\u202f]|[\x00-\x1f\x7f-\x9f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
+UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
 _CLOSERS = (
     ",.;:!?)\\]}\u2026\u201d\u2019\u00bb\u3001\u3002\uff0c\uff1b\uff1a\uff01\uff1f\uff09\u300b"
 )
 _OPENERS = "(\\[{\u201c\u2018\u00ab\u00bf\u00a1\uff08\u300a"
-_RUN = f"[^\\s{_CLOSERS}{_OPENERS}{_UNSPACED}\"'`\u2014]+"
+_RUN = f"[^\\s{_CLOSERS}{_OPENERS}{UNSPACED}\"'`\u2014]+"
 _POSSESSIVE = "['\u2019][sS]\\b"
 _WORD = re.compile(
     rf"""
-      (?:[^\W\d_{_UNSPACED}]\.){{2,}}(?![\w-])                    # U.S.
+      (?:[^\W\d_{UNSPACED}]\.){{2,}}(?![\w-])                    # U.S.
     | (?:Mr|Mrs|Ms|Dr|St|Jr|Sen|Rep|Gov|Gen|Prof|Inc|Corp|Ltd|Co|vs|Rs)\.(?=\ )
     | \[[A-Z]+\]                                                  # [PAD]
     | (?:(?<![\w.])\.(?=\d))? {_RUN}                              # .5
@@ -33,12 +33,12 @@ _WORD = re.compile(
     """,
     re.VERBOSE,
 )
-_LEANS_LEFT = re.compile(f"[{_CLOSERS}\"'{_UNSPACED}]")
+_LEANS_LEFT = re.compile(f"[{_CLOSERS}\"'{UNSPACED}]")
 _LEANS_RIGHT = re.compile(f"[{_OPENERS}\"'`]+")
-_IDEOGRAPH = re.compile(f"[{_UNSPACED}]")
+_IDEOGRAPH = re.compile(f"[{UNSPACED}]")
 _VISIBLE = re.compile(r"[^\s\x00-\x1f\x7f-\x9f]")
 _LETTER = re.compile(r"\w")
-_COUNTED = re.compile(f"[{_UNSPACED}][{_CLOSERS}]*|[^\\s{_UNSPACED}]+")
+_COUNTED = re.compile(f"[{UNSPACED}][{_CLOSERS}]*|[^\\s{UNSPACED}]+")
 
 
 class Size(NamedTuple):

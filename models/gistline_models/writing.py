@@ -1,5 +1,6 @@
 """Turns word ids back into text, with the source's case and spacing."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,7 +9,10 @@ from gistline_models.lexicon import ARTICLES, DANGLERS, SENTENCE_ENDS, STOPS
 from gistline_models.manifest import Style
 from gistline_models.search import Candidate
 from gistline_models.vocabulary import END, Source, Vocabulary
-from gistline_models.words import Word, join_words
+from gistline_models.words import Word, is_ideograph, join_words
+
+_SPOKEN_AS_SPELLED = re.compile("[A-Za-z][a-z]{2}")  # unlike "MP" or "8-hour"
+_VOWEL_SOUND = re.compile("(?!eu|one\\b|once|uni[^nm]|u[^n][aeiou])[aeiou]|hon[eo]|hour|heir")
 
 
 class Written(NamedTuple):
@@ -42,15 +46,41 @@ def write(candidate: Candidate, source: Source, vocabulary: Vocabulary, style: S
             word = source.words[position]
             if position - 1 != previous:
                 text = word.key if written and _is_capital_by_place(source, position) else word.text
-                word = Word(text, "" if word.attached else " ")
+                unspaced = (
+                    written
+                    and is_ideograph(written[-1].text[-1])
+                    and (not word.gap or is_ideograph(text))
+                )
+                word = Word(text, "" if word.attached or unspaced else " ")
         if previous is not None and _opens_tightly(source.words, previous):
             word = Word(word.text, "")
+        if (
+            style.english
+            and written
+            and (position is None or position - 1 != previous)
+            and _is_article(source, previous)
+        ):
+            written[-1] = _agreeing(written[-1], word)
         written.append(word)
         previous = position
     first = written[0]
     if style.capitalized and _is_plain(first.text) and source.words[0].text[0].isupper():
         written[0] = Word(first.text[0].upper() + first.text[1:], first.gap)
     return Written(candidate.ids, written, positions, candidate.score)
+
+
+def _is_article(source: Source, position: int | None) -> bool:
+    """Unlike the "A" of "plan A"."""
+    if position is None or source.words[position].text.islower():
+        return True
+    return _is_capital_by_place(source, position)
+
+
+def _agreeing(article: Word, noun: Word) -> Word:
+    """Without its adjective, "an old fort" is "a fort"."""
+    if article.key not in ("a", "an") or not _SPOKEN_AS_SPELLED.match(noun.text):
+        return article
+    return Word(article.text[0] + "n" * bool(_VOWEL_SOUND.match(noun.key)), article.gap)
 
 
 def _is_plain(text: str) -> bool:

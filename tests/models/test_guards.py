@@ -15,7 +15,8 @@ from tests.decoders import STYLE, start, stubborn
 from tests.support import source_of
 
 # Like a classic model's, it holds names and numbers.
-ADDED = "closes to in of the not no may denies rejects leeds south two friday 14 million ."
+ADDED = """closes to in of the not no may denies rejects .
+white house new leeds south two friday 14 million"""
 VOCABULARY = Vocabulary([f" {word}" for word in ADDED.split()])
 
 # A text, then summaries that must pass, then summaries that must not.
@@ -23,13 +24,28 @@ CASES = [
     (
         "Floods shut some schools in Orvalle",
         ["Floods closes schools in Orvalle", "Orvalle schools shut"],
-        ["schools in Leeds", "south Orvalle", "two schools", "14 schools", "shut Friday"],
+        [
+            "schools in Leeds",
+            "south Orvalle",
+            "two schools",
+            "14 schools",
+            "shut Friday",
+            "white house shut",
+            "new Orvalle",
+        ],
     ),
     ("floods shut two schools in leeds on friday", ["two schools in leeds shut friday"], []),
     (
         "John Smith met President Mary Jones of Red Bull in New York",
         ["Smith met Jones", "Smith met President Jones in New York", "Jones of Red Bull"],
-        ["John Jones met", "Mary Smith met", "met in York", "met in New", "Jones of Red"],
+        [
+            "John Jones met",
+            "Mary Smith met",
+            "met in York",
+            "met in New",
+            "Jones of Red",
+            "of Bull",
+        ],
     ),
     (
         "north korea told south africa and the united states",
@@ -44,6 +60,8 @@ CASES = [
             *("minus 5", "40 percent", "14 km", "14 cities", "lost 14 3", "lost 14 million"),
         ],
     ),
+    ("It paid 5 million Canadian dollars", ["paid 5 million Canadian dollars"], ["paid 5 million"]),
+    ("Paris - 5 people died", ["5 people died"], []),
     ("It ended on March 3 with 14 dead", ["ended on March 3"], ["ended on March 14"]),
     ("twenty five ships sank in two days", ["twenty five sank"], ["five sank", "sank in two"]),
     (
@@ -113,10 +131,15 @@ def test_an_extract_breaks_no_tie(text, max_words, extract):
     [
         ("Storm shuts 14 schools in Orvalle", []),
         ("Storm Shuts Schools", []),
-        ("Rain shuts 4 schools in Leeds on Friday", ["4", "Leeds", "Friday"]),
+        ("Rain shuts 1 school in Leeds on Friday", ["1", "Leeds", "Friday"]),
         ("rain shuts two schools in leeds", ["two", "leeds"]),
         ("Rain costs $14", ["$14"]),
+        ("关闭三所3-4级", []),
+        ("关闭四所", ["四"]),
     ],
 )
 def test_unsupported_names_and_numbers_are_found(summary, lacking):
-    assert unsupported(summary, "Heavy rain closed 14 schools in Orvalle.", True) == lacking
+    assert (
+        unsupported(summary, "Heavy rain closed 14 schools in Orvalle. 共三所3-4级", True)
+        == lacking
+    )

@@ -79,8 +79,9 @@ def test_unseen_words_are_copied_intact(summarizer):
 
 @pytest.mark.parametrize("marker", ["<unk>", "[PAD]", "[SEP]"])
 def test_a_marker_is_copied_as_plain_text(summarizer, marker):
-    text = f"The export job prints {marker} on every invoice since the update last week."
-    assert f" {marker}" in summarizer.summarize([text], min_words=9)[0].summary
+    text = f"Invoices show {marker} in place of the name since the update last week."
+    words = " ".join(at_every_length(summarizer, text)).replace(".", "").split()
+    assert {word for word in words if not word.strip(",:").isalpha()} == {marker}
 
 
 def test_no_loop_but_a_doubled_name_survives(summarizer):

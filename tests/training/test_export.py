@@ -81,7 +81,7 @@ def test_the_protocol_fits(kind, tmp_path):
     # The toys write from a fixed vocabulary, in which every source word has its place.
     vocabulary = Vocabulary([f" {letter}" for letter in "abcdefghijklmnopqrstuv"])
     style = Style(shortest=1, usual=6, longest=6, word_bonus=4)
-    sources = [source_of("a b c d e f g h i j k l"[: 2 * n], vocabulary) for n in (4, 12, 7)]
+    sources = [source_of("a b c d e f g h i j k l"[: 2 * n], vocabulary) for n in (9, 12, 10)]
 
     def scores_after_a_reorder(decoder):
         words = np.array([[5, 6], [7, 8], [9, 10]])

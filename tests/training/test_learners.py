@@ -71,13 +71,12 @@ def test_step_by_step_decoding_equals_the_training_pass(tiny_config):
 def test_the_default_encoder_computes_what_transformers_does():
     from transformers import AutoModel, AutoTokenizer
 
-    config = read_config("classifier").encoder
     inputs = AutoTokenizer.from_pretrained(ENGLISH_ENCODER)(
         TICKET_TEXTS[:4], padding=True, return_tensors="pt"
     )
     mask = inputs.attention_mask.bool()
     theirs = AutoModel.from_pretrained(ENGLISH_ENCODER)(**inputs).last_hidden_state
-    ours = load_pretrained(ENGLISH_ENCODER, config)[0].eval()(inputs.input_ids, mask)
+    ours = load_pretrained(ENGLISH_ENCODER, dropout=0)[0].eval()(inputs.input_ids, mask)
     torch.testing.assert_close(ours[mask], theirs[mask], atol=1e-4, rtol=1e-4)
 
 

@@ -1,5 +1,6 @@
 """Scores a model on examples, beside a baseline that needs no model."""
 
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -114,8 +115,8 @@ def _evaluate_summaries(model: Summarizer, cases: Sequence[Case], limits: Limits
     summaries = [result.summary for result in results]
     rows = rouge_rows(summaries, references)
     length = round(fmean(count_words(one) for several in references for one in several))
-    length = min(max(length, limits.min_words or 0), limits.max_words or np.inf)
-    openings = [first_words(clean(text), int(length))[: limits.max_chars] for text in texts]
+    length = min(max(length, limits.min_words or 0), limits.max_words or sys.maxsize)
+    openings = [first_words(clean(text), length)[: limits.max_chars] for text in texts]
     invented = [
         unsupported(*pair, model.style.english) for pair in zip(summaries, texts, strict=True)
     ]

@@ -7,7 +7,7 @@ from gistline_models.lexicon import is_ordinary
 
 SAMPLED_TEXTS, SAMPLED_CHARACTERS = 1000, 600
 # A text is foreign where under this share of its letters are in ordinary English words,
-ORDINARY_LETTERS = 0.4
+ORDINARY_LETTERS = 0.6
 # and a file where this share of its letters are in such texts.
 FOREIGN_LETTERS = 0.2
 _LETTERS = re.compile(r"[^\W\d_]+")

@@ -12,7 +12,7 @@ from gistline_models.manifest import TOKENIZER, read_manifest
 from gistline_models.networks.encoder import Encoder
 from gistline_models.starters import STARTERS, starter_for
 from gistline_training.language import is_english
-from gistline_training.pretrained import check_window, load_pretrained
+from gistline_training.pretrained import load_pretrained
 from gistline_training.restore import stored_weights
 
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -54,7 +54,7 @@ def choose_origin(
         if not name and not english:
             report(f"The texts do not read as English, so the encoder is {MULTILINGUAL_ENCODER}")
         name = name or (ENGLISH_ENCODER if english else MULTILINGUAL_ENCODER)
-        origin = Origin(name, *load_pretrained(name, config.encoder), english)
+        origin = Origin(name, *load_pretrained(name, config.encoder.dropout), english)
     if name == ENGLISH_ENCODER and not english:
         report(
             "The texts do not read as English, but this encoder knows English only. "
@@ -66,7 +66,6 @@ def choose_origin(
 def _from_model(config: ModelConfig, parent: Path | None, english: bool) -> Origin:
     folder = parent or STARTERS[starter_for(config.task)]
     manifest = read_manifest(folder)
-    check_window(config.encoder, manifest.encoder_shape, manifest.tag)
     weights = stored_weights(folder, manifest)
     encoder = Encoder(manifest.encoder_shape, config.encoder.dropout)
     encoder.load_state_dict({name: weights.pop(f"encoder.{name}") for name in encoder.state_dict()})

@@ -8,7 +8,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from gistline_models.config import EncoderConfig, EncoderShape
+from gistline_models.config import EncoderShape
 from gistline_models.errors import GistlineError
 from gistline_models.networks.encoder import Encoder
 
@@ -23,12 +23,11 @@ _LAYER_PARTS = {
 }
 
 
-def load_pretrained(name: str, config: EncoderConfig) -> tuple[Encoder, EncoderShape, Path]:
+def load_pretrained(name: str, dropout: float) -> tuple[Encoder, EncoderShape, Path]:
     """The encoder, its shape and its tokenizer's file."""
     shape = _read_shape(name)
-    check_window(config, shape, name)
     tokenizer_file, weights_file = (_find(name, file) for file in FILES[1:])
-    encoder = Encoder(shape, config.dropout)
+    encoder = Encoder(shape, dropout)
     try:
         encoder.load_state_dict(_renamed(load_file(weights_file), shape))
     except (KeyError, RuntimeError, SafetensorError) as error:
@@ -45,14 +44,6 @@ def _read_shape(name: str) -> EncoderShape:
     except (KeyError, TypeError, ValueError):
         pass
     raise GistlineError(f"{name} is not a BERT with GELU, as an encoder must be: see {file}.")
-
-
-def check_window(config: EncoderConfig, shape: EncoderShape, name: str) -> None:
-    if config.window > shape.max_position_embeddings:
-        raise GistlineError(
-            f"encoder.window is {config.window}, but {name} reads at most "
-            f"{shape.max_position_embeddings} pieces. Lower it with --config."
-        )
 
 
 def _find(pretrained: str, name: str) -> Path:

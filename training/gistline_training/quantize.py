@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 PRODUCT_LIMIT, TABLE_LIMIT, ACTIVATION_LIMIT = 63, 127, 127
+GELU_DIP = 0.17  # GELU is never further below zero
 RUNTIME_DOMAIN = "com.microsoft"
 
 
@@ -33,6 +34,7 @@ class _Rewriter:
             for node in graph.node
             if node.op_type == "Transpose" and self._is_matrix(node.input[0])
         }
+        self.gelus = {node.output[0] for node in graph.node if node.op_type == "Gelu"}
         self.nodes: list[NodeProto] = []
         self.rounded: dict[str, tuple[str, str]] = {}
 
@@ -50,30 +52,39 @@ class _Rewriter:
 
     def _product(self, values: str, weight: str, output: str) -> None:
         integers, scales = _to_int8(self.constants[weight], PRODUCT_LIMIT)
-        rounded, peaks = self._round_rows(values, output)
+        rounded, steps = self._round_rows(values, output)
         inputs = [
             rounded,
             self._constant(f"{weight}.int8", integers.T),
-            self._constant("activation_step", np.float32(1 / ACTIVATION_LIMIT)),
+            self._constant("one", np.float32(1)),
             self._constant(f"{weight}.scale", scales[:, 0]),
             "activation_zero",
         ]
         unscaled = self._add("MatMulIntegerToFloat", inputs, f"{output}.raw", domain=RUNTIME_DOMAIN)
-        self._add("Mul", [unscaled, peaks], output)
+        self._add("Mul", [unscaled, steps], output)
 
     def _round_rows(self, values: str, name: str) -> tuple[str, str]:
+        """The values as uint8, and each row's step."""
         if values not in self.rounded:
-            sizes = self._add("Abs", [values], f"{name}.sizes")
+            after_gelu = values in self.gelus
+            sizes = values if after_gelu else self._add("Abs", [values], f"{name}.sizes")
+            least = ("gelu_dip", GELU_DIP) if after_gelu else ("tiny", 1e-12)
             last_axis = self._constant("last_axis", np.array([-1]))
             peaks = self._add("ReduceMax", [sizes, last_axis], f"{name}.peaks")
-            peaks = self._add(
-                "Max", [peaks, self._constant("tiny", np.float32(1e-12))], f"{name}.p"
-            )
-            unit = self._add("Div", [values, peaks], f"{name}.unit")
-            step = self._constant("activation_step", np.float32(1 / ACTIVATION_LIMIT))
+            floor = self._constant(least[0], np.float32(least[1]))
+            peaks = self._add("Max", [peaks, floor], f"{name}.p")
+            unit = self._constant("activation_step", np.float32(1 / ACTIVATION_LIMIT))
+            steps = self._add("Mul", [peaks, unit], f"{name}.steps")
+
+            # QuantizeLinear takes a scale for each row only of a matrix.
+            matrix = self._add("Flatten", [values], f"{name}.matrix", axis=-1)
+            scales = self._add("Reshape", [steps, last_axis], f"{name}.scales")
             zero = self._constant("activation_zero", np.uint8(128))
-            rounded = self._add("QuantizeLinear", [unit, step, zero], f"{name}.rounded")
-            self.rounded[values] = rounded, peaks
+            rows = self._add("Shape", [scales], f"{name}.row_count")
+            zeros = self._add("Expand", [zero, rows], f"{name}.zeros")
+            rounded = self._add("QuantizeLinear", [matrix, scales, zeros], f"{name}.flat", axis=0)
+            shape = self._add("Shape", [values], f"{name}.shape")
+            self.rounded[values] = self._add("Reshape", [rounded, shape], f"{name}.rounded"), steps
         return self.rounded[values]
 
     def _look_up(self, table: str, indices: str, output: str) -> None:

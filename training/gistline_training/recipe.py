@@ -46,7 +46,10 @@ def train_into(
     """`started` is when the caller began, by time.monotonic: `minutes` count from there."""
     torch.manual_seed(seed)
     origin = choose_origin(config, [example.text for example in examples], parent, report)
-    encoder = config.encoder.model_copy(update={"pretrained": origin.encoder_name})
+    window = min(config.encoder.window, origin.shape.max_position_embeddings)
+    encoder = config.encoder.model_copy(
+        update={"pretrained": origin.encoder_name, "window": window}
+    )
     config = config.model_copy(update={"encoder": encoder})
     unsupported_rows = None
     learner: Learner

@@ -46,5 +46,5 @@ def load_in_torch(folder: Path) -> Summarizer | Classifier:
     else:
         network = AttentionClassifier(encoder, len(weights["output.bias"]), dropout=0)
         stages = classifier_stages(network)
-    network.load_state_dict(weights)
+    network.load_state_dict(weights, strict=False)  # format 1 has no `sharing`
     return load_folder(folder, threads=1, open_graph=lambda file: stages[file.name].run)

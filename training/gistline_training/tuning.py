@@ -90,7 +90,9 @@ class _Pools:
         for text, candidates in enumerate(search(model.decoder, state, rules, beam)):
             row = rows[text]
             new = [c for c in candidates if tuple(c.ids) not in self._pools[row]]
-            sums = rules.features.sums(text, [c.ids for c in new]) if new else []
+            if not new:
+                continue
+            sums = rules.features.sums(text, [c.ids for c in new])
             for candidate, features in zip(new, sums, strict=True):
                 summary = write(candidate, self._sources[row], model.vocabulary, style).text
                 self._pools[row][tuple(candidate.ids)] = Scored(

@@ -23,9 +23,13 @@ DATES = _words("months", "days")
 NUMBERS = _words("numbers")
 SIGNS = _words("signs")
 SCALES = _words("scales")
+CURRENCIES = _words("currencies")
 UNITS = _words("currencies", "units")
 QUANTITIES = _words("numbers", "amounts", "scales", "currencies")
 NAME_PREFIXES = _words("name_prefixes")
+TITLES = _words("titles")
+COMPOUND_NAMES = frozenset(tuple(name.split()) for name in _LANGUAGES["english"]["compound_names"])
+COMPOUND_HEADS, COMPOUND_TAILS = map(frozenset, zip(*COMPOUND_NAMES, strict=True))
 NEGATING_PREFIXES = _words("negating_prefixes")
 NOT_GOVERNED = _words("not_governed")
 ARTICLES = _words("articles")
@@ -54,7 +58,7 @@ _NUMERAL = re.compile(r"[^\w#]*(?:[a-z]{1,3}[$.])?[\d#]")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _CLITIC = re.compile(r"(?:n?['\u2019]t|['\u2019](?:s|d|m|ll|re|ve))$")
 _ENDING = re.compile(r"(?<=...)(?:ing|e?d|e?s|e|y|ie[sd])$")
-_remembered = lru_cache(maxsize=30_000)
+remembered = lru_cache(maxsize=16_000)
 
 
 @cache
@@ -63,31 +67,35 @@ def _ordinary_words() -> frozenset[str]:
     return _words("ordinary").union(listed) - _words("names")
 
 
+@remembered
 def family(word: str) -> int:
     """One bit for each kind of negation or hedge, and 0 for any other word."""
     return _FAMILIES.get(word) or int(word.endswith(("n't", "n\u2019t")))
 
 
-@_remembered
+@remembered
 def is_ordinary(word: str) -> bool:
     """English usually writes it, or each of its hyphenated parts, in lower case."""
     parts = _LETTERS.findall(_CLITIC.sub("", word))
     return family(word) > 0 or _ordinary_words().issuperset(parts)
 
 
-@_remembered
+@remembered
 def is_number(word: str) -> bool:
-    return _NUMERAL.match(word) is not None or (NUMBERS | SCALES).issuperset(word.split("-"))
+    parts = _LETTERS.findall(word)
+    return _NUMERAL.match(word) is not None or (
+        bool(parts) and (NUMBERS | SCALES).issuperset(parts)
+    )
 
 
-@_remembered
+@remembered
 def states_a_figure(word: str) -> bool:
     """A number, an amount, a currency or a date. "may" is far more often a hedge."""
     parts = set(word.split("-")) - {"may"}
     return _DIGIT.search(word) is not None or bool(parts & QUANTITIES or parts & DATES)
 
 
-@_remembered
+@remembered
 def stem(word: str) -> str:
     """One key for a word's regular inflections."""
     if not word.isalpha() or word in DANGLERS or states_a_figure(word):

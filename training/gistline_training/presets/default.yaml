@@ -4,7 +4,7 @@ encoder:
   window: 512
   dropout: 0.1
 decoder:
-  vocabulary: 1500
+  vocabulary: 1000
   dropout: 0.25
 search:
   beam: 4
