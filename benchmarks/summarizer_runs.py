@@ -74,15 +74,14 @@ GIGAWORD = Run(
     20,
     # Dropout takes a fifth of a step. Without it, stopping early can be better.
     (
-        Recipe(20, 5e-4, 32, 0.1),
         Recipe(20, 7e-4, 32, 0.0),
         Recipe(10, 1e-3, 32, 0.0),
         Recipe(10, 4e-4, 32, 0.0),
     ),
 )
 OTHERS = [
-    Run("gigaword-500", "gigaword", 2, (Recipe(2, 3e-4, 16, 0.1),), pairs=500, with_dev=False),
-    Run("gigaword-500-supported", "gigaword", 2, pairs=500, with_dev=False, drops_unsupported=True),
+    Run("gigaword-500", "gigaword", 2, (Recipe(2, 3e-4, 16, 0.1),), pairs=500),
+    Run("gigaword-500-supported", "gigaword", 2, pairs=500, drops_unsupported=True),
     Run("arxiv", "arxiv", 5, (Recipe(5, 5e-4, 8, 0.0),), in_starter=True),
     Run("google_compression", "google_compression", 8, in_starter=True),
     Run("csl_zh", "csl_zh", 5, with_dev=False),

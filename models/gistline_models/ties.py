@@ -88,6 +88,10 @@ def find_ties(source: Source, english: bool) -> Ties:
         elif family(key) and needs[position + 1 : position + 3] != [0, 0]:
             right[position] |= DANGLING
     _tie_quantities(keys, right, left)
+    for position, (piece, following) in enumerate(pairwise(source.first_pieces)):
+        # With no spaces to go by, the characters of one word piece count as a word.
+        if piece == following and DANGLERS.isdisjoint(keys[position : position + 2]):
+            _bind(position, right, left)
     return Ties(right, left, _tie_names(source, english, right, left), needs)
 
 

@@ -40,33 +40,28 @@ def write(candidate: Candidate, source: Source, vocabulary: Vocabulary, style: S
     written: list[Word] = []
     previous: int | None = None
     for id_, position in zip(candidate.ids, positions, strict=True):
-        if position is None:
-            word = vocabulary.words[id_]
-        else:
-            word = source.words[position]
-            if position - 1 != previous:
-                text = word.key if written and _is_capital_by_place(source, position) else word.text
-                unspaced = (
-                    written
-                    and is_ideograph(written[-1].text[-1])
-                    and (not word.gap or is_ideograph(text))
-                )
-                word = Word(text, "" if word.attached or unspaced else " ")
+        word = vocabulary.words[id_] if position is None else source.words[position]
+        if written and (position is None or position - 1 != previous):
+            if position is not None:
+                word = _moved(source, position, written[-1])
+            if style.english and _is_article(source, previous):
+                written[-1] = _agreeing(written[-1], word)
         if previous is not None and _opens_tightly(source.words, previous):
             word = Word(word.text, "")
-        if (
-            style.english
-            and written
-            and (position is None or position - 1 != previous)
-            and _is_article(source, previous)
-        ):
-            written[-1] = _agreeing(written[-1], word)
         written.append(word)
         previous = position
     first = written[0]
     if style.capitalized and _is_plain(first.text) and source.words[0].text[0].isupper():
         written[0] = Word(first.text[0].upper() + first.text[1:], first.gap)
     return Written(candidate.ids, written, positions, candidate.score)
+
+
+def _moved(source: Source, position: int, last: Word) -> Word:
+    """A source word, to stand after another neighbour than its own."""
+    word = source.words[position]
+    unspaced = is_ideograph(last.text[-1]) and (not word.gap or is_ideograph(word.text))
+    text = word.key if _is_capital_by_place(source, position) else word.text
+    return Word(text, "" if word.attached or unspaced else " ")
 
 
 def _is_article(source: Source, position: int | None) -> bool:

@@ -40,6 +40,19 @@ def test_the_best_weights_are_kept_not_the_last(new_learner):
     assert not torch.equal(seen[1]["output.weight"], seen[-1]["output.weight"])
 
 
+def test_the_mean_of_the_later_checkpoints_competes_too(new_learner):
+    learner = new_learner()
+    seen = []
+
+    def ever_better(dev):
+        seen.append(learner.network.output.weight.detach().clone())
+        return len(seen)
+
+    learner.dev_score = ever_better
+    fitting.fit(learner, EXAMPLES, None, 0, print)
+    torch.testing.assert_close(learner.network.output.weight, torch.stack(seen[1:6]).mean(dim=0))
+
+
 def test_the_same_seed_gives_the_same_model(new_learner):
     def weights(seed):
         learner = new_learner()

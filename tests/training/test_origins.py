@@ -3,16 +3,20 @@
 import logging
 import shutil
 
+import numpy as np
+import pytest
 import torch
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 import gistline
-from gistline_models.manifest import WEIGHTS, read_manifest
+from gistline_models.manifest import STEP_GRAPH, WEIGHTS, read_manifest
 from gistline_models.pieces import PieceReader
+from gistline_models.starters import STARTERS
 from gistline_training.classifier_learner import ClassifierLearner
 from gistline_training.configs import read_config
 from gistline_training.examples import Example
 from gistline_training.origins import MULTILINGUAL_ENCODER, choose_origin
+from gistline_training.quantize import PRODUCT_LIMIT, _to_int8, read_weights
 from gistline_training.restore import stored_weights
 from gistline_training.summarizer_learner import SummarizerLearner
 from tests.support import (
@@ -34,7 +38,15 @@ def test_weights_are_rebuilt_from_the_graphs(news, tmp_path):
     rebuilt = stored_weights(folder, read_manifest(folder))
     assert rebuilt.keys() == exact.keys()
     for name, weight in exact.items():
-        torch.testing.assert_close(rebuilt[name], weight, rtol=0, atol=weight.abs().max() / 120)
+        torch.testing.assert_close(rebuilt[name], weight, rtol=0, atol=weight.abs().max() / 60)
+
+
+def test_a_small_change_to_rebuilt_weights_survives_the_next_export():
+    weights = read_weights(STARTERS["starter-summarizer"] / STEP_GRAPH)["network.combine.weight"]
+    before, steps = _to_int8(weights, PRODUCT_LIMIT)
+    change = np.random.default_rng(0).choice([-0.1, 0.1], weights.shape)
+    after, _ = _to_int8(weights + change * steps, PRODUCT_LIMIT)
+    assert ((after - before) / change).mean() == pytest.approx(1, abs=0.1)
 
 
 def test_an_english_summarizer_starts_as_the_starter(summarizer):

@@ -41,7 +41,8 @@ def rows_written_under(model, **weights):
     return list(map(Example, texts, summaries))
 
 
-def test_features_are_kept_only_where_held_out_rows_gain(model):
+def test_features_are_kept_only_where_held_out_rows_gain(model, monkeypatch):
+    monkeypatch.setattr(tuning, "FEWEST_FOR_MERT", 60)
     config = SearchConfig(beam=4, word_bonus=model.style.word_bonus)
     plain, helped = rows_written_under(model), rows_written_under(model, bigram=2.5)
     start, notices = model.style, []
@@ -54,6 +55,16 @@ def test_features_are_kept_only_where_held_out_rows_gain(model):
     model.style = start
     assert tuning.tune(model, config, helped, notices.append) == start
     assert notices.pop().endswith("left out")
+
+
+def test_few_rows_set_only_the_length(model):
+    def bonus_for(words):
+        dev = [Example(text, " ".join(text.split()[:words])) for text in NEWS_TEXTS]
+        style = tuning.tune(model, SearchConfig(beam=4), dev, print)
+        assert style.feature_weights == FeatureWeights()
+        return style.word_bonus
+
+    assert 0 == bonus_for(3) < bonus_for(12) < bonus_for(99) == 3
 
 
 def test_show_gives_the_weights(news):

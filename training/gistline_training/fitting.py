@@ -22,8 +22,12 @@ from gistline_training.learner import Learner, Report
 
 WARM_UP = 0.06
 CHECKS = (0.15, 0.35, 0.55, 0.7, 0.85, 1.0)
+# The mean of these checkpoints often beats each of them, most where a long run overfits.
+AVERAGED_FROM = 0.3
 SECONDS_BETWEEN_REPORTS = 15
 DIVERGED = "Training diverged, and nothing was stored. Lower the rates."
+
+Weights = dict[str, torch.Tensor]
 
 
 @dataclass(frozen=True)
@@ -51,11 +55,14 @@ class Schedule(Callback):
         self.check_seconds = 0.0
         self.losses: list[float] = []
         self.best_score = -1.0
-        self.best_weights: dict[str, torch.Tensor] | None = None
+        self.best_weights: Weights | None = None
+        self.checkpoints: list[Weights] = []
         self.started = self.reported = time.monotonic()
 
     def on_train_batch_start(self, trainer: Trainer, *_: Any) -> None:
         share = min((self.progress + 1e-3) / WARM_UP, (1 - self.progress) / (1 - WARM_UP))
+        if self.steps:
+            share *= self.learner.rate_factor(self.steps / self.progress / self.steps_per_epoch)
         for group in trainer.optimizers[0].param_groups:
             group["lr"] = group["peak_rate"] * share
 
@@ -95,6 +102,18 @@ class Schedule(Callback):
         self.losses.clear()
 
     def _check(self, trainer: Trainer) -> None:
+        network = self.learner.network
+        trained = (named for named in network.named_parameters() if named[1].requires_grad)
+        weights = {name: weight.detach().clone() for name, weight in trained}
+        self._score(trainer, weights, "")
+        if self.progress >= AVERAGED_FROM:
+            self.checkpoints.append(weights)
+        if not self.checks and len(self.checkpoints) > 1:
+            mean = {n: torch.stack([c[n] for c in self.checkpoints]).mean(dim=0) for n in weights}
+            network.load_state_dict(mean, strict=False)
+            self._score(trainer, mean, " with averaged weights")
+
+    def _score(self, trainer: Trainer, weights: Weights, note: str) -> None:
         started = time.monotonic()
         network = self.learner.network
         network.eval()
@@ -104,10 +123,9 @@ class Schedule(Callback):
         self.check_seconds = time.monotonic() - started
         best = score >= self.best_score
         if best:
-            trained = (named for named in network.named_parameters() if named[1].requires_grad)
-            self.best_score = score
-            self.best_weights = {name: weight.detach().clone() for name, weight in trained}
-        self.report(f"{self.progress:4.0%}  dev {self.learner.dev_metric} {score:.1f}{' *' * best}")
+            self.best_score, self.best_weights = score, weights
+        metric = self.learner.dev_metric
+        self.report(f"{self.progress:4.0%}  dev {metric} {score:.1f}{note}{' *' * best}")
 
 
 @dataclass(frozen=True)

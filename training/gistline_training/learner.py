@@ -58,6 +58,10 @@ class Learner(LightningModule, ABC):
     ) -> dict[str, Any]:
         """Tunes the exported model, writes its other files, and gives its manifest fields."""
 
+    def rate_factor(self, passes: float) -> float:
+        """Scales the learning rates, for a run that looks set to make so many passes."""
+        return 1.0
+
     def in_torch(self) -> Any:
         return self.runtime({name: stage.run for name, stage in self.stages().items()}, threads=1)
 

@@ -129,15 +129,24 @@ def quantize(model: onnx.ModelProto) -> onnx.ModelProto:
 
 
 def read_weights(file: Path) -> dict[str, NDArray[Any]]:
-    """A quantized graph's constants, with each int8 weight as float32 in torch's shape."""
+    """A quantized graph's constants, with each int8 weight as float32 in torch's shape.
+
+    Each weight is put at a random place within its rounding step. From the middle of the step, a
+    small change made by further training would be rounded away again at the next export.
+    """
+    rng = np.random.default_rng(0)
+
+    def spread(integers: NDArray[Any]) -> NDArray[Any]:
+        return integers + rng.random(integers.shape, dtype=np.float32) - np.float32(0.5)
+
     stored = {t.name: numpy_helper.to_array(t) for t in onnx.load(file).graph.initializer}
     weights = {}
     for name, values in stored.items():
         weight, _, part = name.rpartition(".")
         if part == "rows":
-            weights[weight] = values * stored[f"{weight}.row_scale"]
+            weights[weight] = spread(values) * stored[f"{weight}.row_scale"]
         elif part == "int8":
-            weights.setdefault(weight, (values * stored[f"{weight}.scale"]).T)
+            weights.setdefault(weight, (spread(values) * stored[f"{weight}.scale"]).T)
         elif part not in ("scale", "row_scale"):
             weights[name] = values
     return weights

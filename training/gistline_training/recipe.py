@@ -68,7 +68,7 @@ def train_into(
         export_seconds = (
             EXPORT_SECONDS_PER_GRAPH * len(stages) + weights / EXPORTED_WEIGHTS_PER_SECOND
         )
-        dev_passes = 1 + stride * (1 + learner.tuning_passes / tuning_stride)
+        dev_passes = 2 + stride * (1 + learner.tuning_passes / tuning_stride)
         budget = Budget(started + 60 * minutes, export_seconds, dev_passes)
     fitted = fit(learner, dev[::stride], budget, seed, report)
 

@@ -35,6 +35,8 @@ from gistline_training.word_choice import choose_words
 
 LONGEST_SUMMARY = 64
 UNTUNED_BONUS = 0.7
+# A model that can already summarize overfits after a few passes, so a longer run goes slower.
+PASSES_AT_FULL_RATE, LEAST_RATE_FACTOR = 3.5, 0.15
 KEEP_LOSS_WEIGHT = 3.0
 # The shares of rows whose length in words, or in characters, the decoder is told.
 TOLD_WORDS, TOLD_CHARACTERS = 0.15, 0.15
@@ -54,6 +56,7 @@ class SummarizerLearner(Learner):
         self, config: SummarizerConfig, origin: Origin, examples: Sequence[Example]
     ) -> None:
         self.search = config.search
+        self._trained_before = origin.model is not None
         self.reader = PieceReader(origin.tokenizer_file, config.encoder.window)
         readings = self.reader.read_words([example.text for example in examples])
         super().__init__(config.training, [len(reading.pieces) for reading in readings])
@@ -96,6 +99,11 @@ class SummarizerLearner(Learner):
         counts = torch.tensor(list(self.entries.values())).clamp(min=0.5)
         network.word_bias[RESERVED:] = (counts / len(self.sources)).log()
         origin.lend(network, ["words.weight", "word_bias"], {END: END, UNKNOWN: UNKNOWN} | rows)
+
+    def rate_factor(self, passes: float) -> float:
+        if not self._trained_before:
+            return 1.0
+        return float(np.clip(PASSES_AT_FULL_RATE / passes, LEAST_RATE_FACTOR, 1))
 
     def collate(self, rows: list[int], rng: random.Random) -> Arrays:
         sources = [self.sources[row] for row in rows]

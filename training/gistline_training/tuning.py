@@ -1,5 +1,6 @@
 """Tunes the search's feature weights on dev rows, as the last step of training."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
@@ -14,6 +15,7 @@ from gistline_models.search import Beam, search
 from gistline_models.source_index import SourceIndex
 from gistline_models.summarizer import Summarizer, search_batches
 from gistline_models.vocabulary import Source
+from gistline_models.words import count_words
 from gistline_models.writing import write
 from gistline_training.examples import Example
 from gistline_training.mert import Floats, Scored, optimize
@@ -22,37 +24,48 @@ from gistline_training.metrics import overlap
 ROUNDS = 3
 CANDIDATES, MARGIN = 24, 4.0
 HELD_OUT_EVERY = 3
-FEWEST_FOR_FEATURES = 60
+FEWEST_FOR_MERT = 150
+WORD_BONUSES = [step / 5 for step in range(16)]
 
 
 def tune(
     model: Summarizer, config: SearchConfig, dev: Sequence[Example], report: Callable[[str], None]
 ) -> Style:
     """Tunes on two rows in three. The features stay only if the other rows gain from them."""
+    untuned = model.style
     length = [FEATURES.index("word_bonus")] if config.word_bonus is None else []
-    features = config.features and len(dev) >= FEWEST_FOR_FEATURES
-    if not (length or features):
-        return model.style
-    held_out = dev[::HELD_OUT_EVERY] if features else []
-    pools = _Pools(model, [row for n, row in enumerate(dev) if n % HELD_OUT_EVERY or not features])
+    if len(dev) < FEWEST_FOR_MERT or not config.features:
+        return _matching_length(model, dev) if length else untuned
+    held_out = dev[::HELD_OUT_EVERY]
+    pools = _Pools(model, [row for index, row in enumerate(dev) if index % HELD_OUT_EVERY])
 
-    start = weights = np.array(list(weights_of(model.style).values()))
+    start = weights = np.array(list(weights_of(untuned).values()))
     for _ in range(ROUNDS):
         found = pools.extend(weights)
         if not found:
-            return model.style
-        weights = optimize(found, weights, length + [*range(1, len(FEATURES))] * features)
-    tuned = with_weights(model.style, weights)
-    if not features:
-        return tuned
-
-    plain = with_weights(model.style, optimize(found, start, length))
+            return untuned
+        weights = optimize(found, weights, [*length, *range(1, len(FEATURES))])
+    tuned = with_weights(untuned, weights)
+    plain = with_weights(untuned, optimize(found, start, length))
     gain = _mean_overlap(model, tuned, held_out) - _mean_overlap(model, plain, held_out)
     report(
         f"The extractive features change ROUGE by {gain:+.2f} on {len(held_out):,} rows that did "
         f"not tune them, so they are {'kept' if gain > 0 else 'left out'}"
     )
     return tuned if gain > 0 else plain
+
+
+def _matching_length(model: Summarizer, dev: Sequence[Example]) -> Style:
+    """The least bonus that writes as much as the references. On few rows, ROUGE is too noisy."""
+    texts, references = zip(*dev, strict=True)
+    styles = [model.style.model_copy(update={"word_bonus": bonus}) for bonus in WORD_BONUSES]
+
+    def long_enough(style: Style) -> bool:
+        model.style = style
+        written = sum(count_words(result.summary) for result in model.summarize(texts))
+        return written >= sum(map(count_words, references))
+
+    return styles[bisect_left(styles, True, hi=len(styles) - 1, key=long_enough)]
 
 
 def _mean_overlap(model: Summarizer, style: Style, examples: Sequence[Example]) -> float:
