@@ -64,8 +64,7 @@ def _rows(run: Run, root: Path, work: Path) -> tuple[list[str], str]:
         lines.append(row("gistline before export, float32", unexported, tagged=False))
     if run.peers:
         folder, settings = run.t5(root, work)
-        name = f"t5-small, {float((folder / 'passes.txt').read_text()):.2g} passes"
-        lines.append(row(name, T5Summarizer(folder, settings).summarize(texts)))
+        lines.append(row("t5-small", T5Summarizer(folder, settings).summarize(texts)))
     openings = {count: [first_words(text, count) for text in texts] for count in OPENINGS}
     best = max(openings, key=lambda count: rouge(openings[count], references)["rouge1"])
     lines.append(row(f"First {best} words", openings[best], tagged=False))

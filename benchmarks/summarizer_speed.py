@@ -55,5 +55,6 @@ def measure(root: Path, work: Path) -> str:
         f"beam 4, and {speeds[ours] / speeds[GREEDY]:.1f} times its greedy search. One text takes "
         f"{one[ours] / one[GREEDY]:.2f} of its greedy time. At beam 4, t5-small ran batches of "
         f"{beam.batch} on {beam.workers} workers of {beam.threads} thread(s), with length penalty "
-        f"{beam.length_penalty} and minimum length {beam.min_pieces}."
+        f"{beam.length_penalty} and minimum length {beam.min_pieces}. Dev chose its run "
+        f"`{folder.name}` (minutes, rate, batch, dropout)."
     )

@@ -91,12 +91,13 @@ def train(pairs: Sequence[tuple[str, str]], recipe: Recipe, folder: Path) -> Non
         optimizer.zero_grad()
         seen += len(texts)
 
+    print(f"t5-small made {seen / len(pairs):.2f} passes")
+
     unfinished = folder.with_name(folder.name + "-unfinished")
     model.save_pretrained(unfinished / "transformers")
     tokenizer.save_pretrained(unfinished / "transformers")
     converter = ctranslate2.converters.TransformersConverter(str(unfinished / "transformers"))
     converter.convert(str(unfinished / "int8"), quantization="int8", force=True)
-    (unfinished / "passes.txt").write_text(f"{seen / len(pairs):.2f}")
     unfinished.rename(folder)
 
 

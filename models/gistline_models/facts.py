@@ -23,7 +23,8 @@ _PART = re.compile(
 
 def only_copied(key: str, english: bool) -> bool:
     """Whether a word could state a name or a number, whatever its case."""
-    return states_a_figure(key) or (english and not is_ordinary(key))
+    initial = len(key) == 1 and key.isalpha() and key != "a"
+    return states_a_figure(key) or (english and (initial or not is_ordinary(key)))
 
 
 def case_tells_names(words: Sequence[Word]) -> bool:

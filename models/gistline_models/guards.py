@@ -7,7 +7,7 @@ import numpy as np
 
 from gistline_models import ties
 from gistline_models.facts import only_copied
-from gistline_models.lexicon import family
+from gistline_models.lexicon import NAME_PREFIXES, family
 from gistline_models.search import Flags, Ids, Step
 from gistline_models.source_index import SourceIndex, per_hypothesis
 from gistline_models.vocabulary import END, RESERVED, UNKNOWN, Vocabulary
@@ -57,7 +57,9 @@ def _vocabulary_marks(vocabulary: Vocabulary) -> _Marks:
     rows = [(ties.START_RIGHT, ties.END_LEFT, 0, 0), (0, 0, 0, 0)]
     for word in vocabulary.words[RESERVED:]:
         never = NEVER * only_copied(word.text, vocabulary.english)
-        rows.append((*ties.sides(word.text), family(word.text), never))
+        right, left = ties.sides(word.text)
+        right |= ties.DANGLING * (word.text in NAME_PREFIXES)
+        rows.append((right, left, family(word.text), never))
     return _Marks(*np.array(rows).T)
 
 
@@ -113,11 +115,14 @@ class FactGuard:
         skips_ahead &= (step.read(self._names, step.words) == name) & (name > 0)
         clashes &= ~(skips_ahead * ties.WITHIN_NAME)
 
+        stems = self._index.stems
+        stutters = step.read(stems, step.words) == step.read(stems, step.last)
+
         given = step.read(self._gives, step.history)
         still_open = np.bitwise_xor.reduce(given >> 16, axis=2, keepdims=True) << 16
         written = np.bitwise_or.reduce(given & 0xFFFF, axis=2, keepdims=True) | still_open
         return (
-            ((clashes != 0) & ~self._index.continues(step, context=1))
+            (((clashes != 0) | stutters) & ~self._index.continues(step, context=1))
             | (step.read(self._needs, step.words) & ~written != 0)
             | ((step.words == END) & (still_open != 0))
         )

@@ -22,7 +22,7 @@ from gistline_models.vocabulary import END, Source, Vocabulary
 from gistline_models.words import join_words
 from gistline_models.writing import Written, copy_start, write
 
-SOURCE_WORDS_PER_SEARCH = 1536
+SOURCE_WORDS_PER_SEARCH = 1024
 # A search for alternatives goes on for longer, and finds several for each that differs enough.
 ALTERNATIVES_MARGIN, CANDIDATES_PER_ALTERNATIVE = 8.0, 8
 
@@ -178,7 +178,7 @@ def _alternatives(job: _Job, options: SummaryOptions) -> list[Alternative]:
     """The summary, then the runners-up that differ in more than punctuation or an article."""
     best, *others = job.found
     distinct = {best.gist: best}
-    for other in others:
+    for other in sorted(others, key=lambda written: -written.score):
         if other.score <= best.score and _is_usable(other.text, job, options):
             distinct.setdefault(other.gist, other)
     chosen = list(distinct.values())[: options.alternatives]

@@ -107,7 +107,7 @@ def _tie_quantities(keys: Sequence[str], right: list[int], left: list[int]) -> N
         if key in lexicon.NEGATING_PREFIXES or (key in lexicon.SIGNS and _opens(keys, position)):
             _bind(position, right, left)
         elif is_number(key):
-            if after in lexicon.SCALES or (after in lexicon.NUMBERS and key.isalpha()):
+            if after in lexicon.SCALES or (after in lexicon.NUMBERS and key[-1].isalpha()):
                 _bind(position, right, left)
             elif after in UNITS:
                 right[position] |= LEADING

@@ -16,7 +16,7 @@ from tests.support import source_of
 
 # Like a classic model's, it holds names and numbers.
 ADDED = """closes to in of the not no may denies rejects .
-white house new leeds south two friday 14 million"""
+s white house new leeds south two friday 14 million"""
 VOCABULARY = Vocabulary([f" {word}" for word in ADDED.split()])
 
 # A text, then summaries that must pass, then summaries that must not.
@@ -32,6 +32,8 @@ CASES = [
             "shut Friday",
             "white house shut",
             "new Orvalle",
+            "schools in new",
+            "s Orvalle",
         ],
     ),
     ("floods shut two schools in leeds on friday", ["two schools in leeds shut friday"], []),
@@ -87,6 +89,7 @@ CASES = [
         ["Bread rose."],
         ["Bread rose for a.", "Bread rose to", "rose for the of month", ". Bread", "rose in for"],
     ),
+    ("A graph of two graphs", ["graph of graphs"], ["graph graphs"]),
     ("Some users cannot log in", ["users cannot log in"], []),
     ('He called it "a fair deal" (again) now', ['"a fair deal"'], ['it "a fair', "again) now"]),
     ("共有三十名患者未见好转", ["三十名患者", "患者未见好转"], ["十名患者", "患者见好转"]),

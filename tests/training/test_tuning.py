@@ -20,8 +20,9 @@ def test_mert_finds_the_weights_that_rank_by_the_metric():
         return list(map(Scored, scores, features, scores + features @ hidden))
 
     pools = [pool() for _ in range(300)]
-    assert optimize(pools, np.zeros(3), [0, 1, 2]) == pytest.approx(hidden, abs=0.3)
-    assert optimize(pools, np.array([0, 0, 0.5]), [0])[1:].tolist() == [0, 0.5]
+    assert optimize(pools, np.zeros(3), [0, 1, 2], [0] * 3) == pytest.approx(hidden, abs=0.3)
+    assert optimize(pools, np.array([0, 0, 0.5]), [0], [0] * 3)[1:].tolist() == [0, 0.5]
+    assert optimize(pools, np.zeros(3), [0, 1], [0, 99, 0])[1] == pytest.approx(0, abs=0.1)
 
 
 @pytest.fixture
@@ -64,7 +65,7 @@ def test_few_rows_set_only_the_length(model):
         assert style.feature_weights == FeatureWeights()
         return style.word_bonus
 
-    assert 0 == bonus_for(3) < bonus_for(12) < bonus_for(99) == 3
+    assert 0 == bonus_for(3) < bonus_for(10) < bonus_for(99) == 3
 
 
 def test_show_gives_the_weights(news):

@@ -20,8 +20,16 @@ class Scored(NamedTuple):
     metric: float
 
 
-def optimize(pools: Sequence[Sequence[Scored]], start: Floats, free: Sequence[int]) -> Floats:
-    """Searches along each `free` weight in turn. A pool holds the candidates for one text."""
+def optimize(
+    pools: Sequence[Sequence[Scored]],
+    start: Floats,
+    free: Sequence[int],
+    shrinkage: Sequence[float],
+) -> Floats:
+    """Searches along each `free` weight in turn. A pool holds the candidates for one text.
+
+    `shrinkage` is the cost of each weight's square, in the metric's units.
+    """
     shape = len(pools), max(map(len, pools))
     base, metrics = np.full(shape, -np.inf), np.zeros(shape)
     features = np.zeros((*shape, len(start)))
@@ -35,6 +43,6 @@ def optimize(pools: Sequence[Sequence[Scored]], start: Floats, free: Sequence[in
         winners = [(scores + move * features[:, :, feature]).argmax(axis=1) for move in MOVES]
         means = np.pad(metrics[rows, winners].mean(axis=1), len(SMOOTHING) // 2, mode="edge")
         smoothed = np.convolve(means, SMOOTHING, mode="valid")
-        # Where nothing is gained, the weight stays.
-        weights[feature] += MOVES[(smoothed - 1e-6 * np.abs(MOVES)).argmax()]
+        cost = shrinkage[feature] * (weights[feature] + MOVES) ** 2 + 1e-6 * np.abs(MOVES)
+        weights[feature] += MOVES[(smoothed - cost).argmax()]
     return weights

@@ -23,6 +23,8 @@ from gistline_training.metrics import overlap
 
 ROUNDS = 3
 CANDIDATES, MARGIN = 24, 4.0
+# A few hundred rows are easily overfitted, most of all by the features that are all or nothing.
+SHRINKAGE = [{"word_bonus": 0.0, "salience": 0.01}.get(name, 0.3) for name in FEATURES]
 HELD_OUT_EVERY = 3
 FEWEST_FOR_MERT = 150
 WORD_BONUSES = [step / 5 for step in range(16)]
@@ -44,9 +46,9 @@ def tune(
         found = pools.extend(weights)
         if not found:
             return untuned
-        weights = optimize(found, weights, [*length, *range(1, len(FEATURES))])
+        weights = optimize(found, weights, [*length, *range(1, len(FEATURES))], SHRINKAGE)
     tuned = with_weights(untuned, weights)
-    plain = with_weights(untuned, optimize(found, start, length))
+    plain = with_weights(untuned, optimize(found, start, length, SHRINKAGE))
     gain = _mean_overlap(model, tuned, held_out) - _mean_overlap(model, plain, held_out)
     report(
         f"The extractive features change ROUGE by {gain:+.2f} on {len(held_out):,} rows that did "
