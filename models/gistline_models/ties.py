@@ -88,6 +88,8 @@ def find_ties(source: Source, english: bool) -> Ties:
         elif family(key) and needs[position + 1 : position + 3] != [0, 0]:
             right[position] |= DANGLING
     _tie_quantities(keys, right, left)
+    if source.truncated and is_number(keys[-1]):
+        right[-1] |= LEADING  # its scale or unit may lie past the window
     for position, (piece, following) in enumerate(pairwise(source.first_pieces)):
         # With no spaces to go by, the characters of one word piece count as a word.
         if piece == following and DANGLERS.isdisjoint(keys[position : position + 2]):

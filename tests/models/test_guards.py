@@ -1,5 +1,7 @@
 """A decoder that can write one summary only either gets it through the guards, or gets nothing."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -108,6 +110,11 @@ def passes(text, summary):
 @pytest.mark.parametrize(("text", "allowed", "refused"), CASES, ids=[case[0] for case in CASES])
 def test_guards(text, allowed, refused):
     assert [summary for summary in allowed + refused if passes(text, summary)] == allowed
+
+
+def test_a_number_at_the_edge_of_the_window_is_not_trusted():
+    source = replace(source_of("Firm lost about 2", VOCABULARY), truncated=True)
+    assert "2" not in join_words(source.words[: extract_length(source, STYLE, Limits())])
 
 
 @pytest.mark.parametrize(
