@@ -14,8 +14,12 @@ from gistline_models.vocabulary import END, RESERVED, UNKNOWN, Vocabulary
 
 BRACKETS = ["()", "[]", '""', "\u201c\u201d", "\u00ab\u00bb", "\uff08\uff09", "\u300a\u300b"]
 _PAIRS = [*BRACKETS, ("``", "''"), ("-lrb-", "-rrb-")]
-# Above the bits of `family`. One is set while its bracket is open.
-_BRACKET_BITS = {word: 1 << 16 + index for index, pair in enumerate(_PAIRS) for word in pair}
+# A word gives the bits of its `family`, or a bracket's bit above those, which it toggles.
+FAMILY_BITS = 16
+FAMILIES = (1 << FAMILY_BITS) - 1
+_BRACKET_BITS = {
+    word: 1 << FAMILY_BITS + index for index, pair in enumerate(_PAIRS) for word in pair
+}
 _CLOSERS = {closer for opener, closer in _PAIRS if closer != opener}
 NEVER = 1 << 40  # a need that no word meets
 
@@ -119,8 +123,8 @@ class FactGuard:
         stutters = step.read(stems, step.words) == step.read(stems, step.last)
 
         given = step.read(self._gives, step.history)
-        still_open = np.bitwise_xor.reduce(given >> 16, axis=2, keepdims=True) << 16
-        written = np.bitwise_or.reduce(given & 0xFFFF, axis=2, keepdims=True) | still_open
+        still_open = np.bitwise_xor.reduce(given & ~FAMILIES, axis=2, keepdims=True)
+        written = np.bitwise_or.reduce(given & FAMILIES, axis=2, keepdims=True) | still_open
         return (
             (((clashes != 0) | stutters) & ~self._index.continues(step, context=1))
             | (step.read(self._needs, step.words) & ~written != 0)

@@ -140,10 +140,9 @@ class Summarizer(Model):
             found = search(self.decoder, state, rules, beam)
         for job, candidates in zip(jobs, found, strict=True):
             written = [write(c, job.source, self.vocabulary, self.style) for c in candidates]
-            job.found = [
-                *job.found,
-                *(w for w in written if not (goals and options.too_long(w.text))),
-            ]
+            if goals:  # spacing and "an" are settled only in writing, and can add a character
+                written = [summary for summary in written if not options.too_long(summary.text)]
+            job.found = [*job.found, *written]
 
     def _result(self, job: _Job, options: SummaryOptions, state: GraphState | None) -> Summary:
         source = job.source
