@@ -11,7 +11,7 @@ import gistline
 from examples.local_service import local_service
 from gistline.deployment import BENTOML
 from gistline_service import store
-from tests.support import NEWS_TEXTS, ROOT, copy_checkout, folder_of, run
+from tests.support import NEWS_TEXTS, ROOT, as_json, copy_checkout, folder_of, run
 
 
 def files_in(tag):
@@ -33,7 +33,7 @@ def test_bentoml_builds_the_checkout_and_serves_its_own_copy_on_loopback(tmp_pat
         reply = service.post("/v1/summarize", texts=NEWS_TEXTS[:1])
         sockets = psutil.Process(service.process.pid).net_connections()
         assert "own words" in bentoml.SyncHTTPClient(service.url).client.get("/nowhere").text
-    assert reply["results"] == list(map(dict, summarizer.summarize(NEWS_TEXTS[:1])))
+    assert reply["results"] == as_json(summarizer.summarize(NEWS_TEXTS[:1]))
     assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from gistline_models.extracts import extract_length
@@ -103,7 +102,7 @@ def passes(text, summary):
     ids = VOCABULARY.ids(split_words(summary), source)
     assert UNKNOWN not in ids
     rules = SummaryRules(SourceIndex([source], VOCABULARY), STYLE)
-    [found] = search(stubborn(VOCABULARY, only=ids), start([source]), rules, Beam(1, 12, np.inf))
+    [found] = search(stubborn(VOCABULARY, only=ids), start([source]), rules, Beam(1, 12, margin=99))
     return [candidate.ids for candidate in found] == [ids]
 
 

@@ -113,5 +113,5 @@ def test_features_count_what_they_are_named_for_and_add_up_to_the_score():
         "salience": 0.75,
     }
     decoder = stubborn(vocabulary, only=ids)
-    [[found]] = search(decoder, start([source]), rules, Beam(1, 9, np.inf))
+    [[found]] = search(decoder, start([source]), rules, Beam(1, 9, margin=99))
     assert found.score == pytest.approx(sums @ weights)
