@@ -76,7 +76,7 @@ class FactGuard:
         right, left, name_starts, governors = map(index.by_position, zip(*found, strict=True))
         given = index.by_position([list(map(family, source.keys)) for source in index.sources])
         brackets, closers = self._find_brackets()
-        self.right, self._left, self._gives, self._needs = map(
+        self._right, self._left, self._gives, self._needs = map(
             index.table, _vocabulary_marks(index.vocabulary)
         )
         kinds_in_source = np.bitwise_or.reduce(given, axis=1, keepdims=True)
@@ -84,7 +84,7 @@ class FactGuard:
 
         # A word that stands twice is held only to what both places ask.
         cells = index.rows, index.word_ids
-        for table, marks in ((self.right, right), (self._left, left)):
+        for table, marks in ((self._right, right), (self._left, left)):
             table[cells] = marks
             np.bitwise_and.at(table, cells, marks)
         np.bitwise_or.at(self._left, cells, left & (ties.COUNTING | ties.NAME_HEAD))
@@ -112,7 +112,7 @@ class FactGuard:
         return least
 
     def forbids(self, step: Step) -> Flags:
-        clashes = step.read(self.right, step.last) & step.read(self._left, step.words)
+        clashes = step.read(self._right, step.last) & step.read(self._left, step.words)
         places = self._index.places
         skips_ahead = step.read(places, step.words) > step.read(places, step.last)
         name = step.read(self._names, step.last)

@@ -22,7 +22,7 @@ from gistline_training.learner import Learner, Report
 
 WARM_UP = 0.06
 CHECKS = (0.15, 0.35, 0.55, 0.7, 0.85, 1.0)
-# The mean of these checkpoints often beats each of them, most where a long run overfits.
+# The mean of these checkpoints can beat each of them, so dev judges it too.
 AVERAGED_FROM = 0.3
 SECONDS_BETWEEN_REPORTS = 15
 DIVERGED = "Training diverged, and nothing was stored. Lower the rates."

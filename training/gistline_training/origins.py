@@ -1,6 +1,6 @@
 """What a training run starts from: a pretrained encoder, or a model that was trained before."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from gistline_models.manifest import TOKENIZER, read_manifest
 from gistline_models.networks.encoder import Encoder
 from gistline_models.starters import STARTERS, starter_for
 from gistline_training.language import is_english
+from gistline_training.learner import Report
 from gistline_training.pretrained import load_pretrained
 from gistline_training.restore import stored_weights
 
@@ -42,7 +43,7 @@ class Origin:
 
 
 def choose_origin(
-    config: ModelConfig, texts: Sequence[str], parent: Path | None, report: Callable[[str], None]
+    config: ModelConfig, texts: Sequence[str], parent: Path | None, report: Report
 ) -> Origin:
     english = is_english(texts)
     name = config.encoder.pretrained

@@ -26,11 +26,11 @@ from gistline_models.summarizer import Summarizer
 from gistline_models.vocabulary import END, RESERVED, UNKNOWN, Vocabulary
 from gistline_training.examples import Example
 from gistline_training.learner import Learner, Report
-from gistline_training.metrics import overlap, rouge_tokens
+from gistline_training.metrics import rouge_tokens
 from gistline_training.origins import Origin
 from gistline_training.stages import Stage, summarizer_stages
 from gistline_training.stand_ins import with_stand_ins, word_vectors
-from gistline_training.tuning import tune
+from gistline_training.tuning import mean_overlap, tune
 from gistline_training.word_choice import choose_words
 
 LONGEST_SUMMARY = 64
@@ -155,8 +155,7 @@ class SummarizerLearner(Learner):
     def dev_score(self, dev: Sequence[Example]) -> float:
         greedy = self.in_torch()
         greedy.beam = 1
-        results = greedy.summarize([example.text for example in dev])
-        return fmean(overlap(r.summary, e.target) for r, e in zip(results, dev, strict=True))
+        return mean_overlap(greedy, dev)
 
     def finish(
         self, folder: Path, graphs: dict[str, Graph], dev: Sequence[Example], report: Report

@@ -1,7 +1,7 @@
 """Tunes the search's feature weights on dev rows, as the last step of training."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
@@ -18,6 +18,7 @@ from gistline_models.vocabulary import Source
 from gistline_models.words import count_words
 from gistline_models.writing import write
 from gistline_training.examples import Example
+from gistline_training.learner import Report
 from gistline_training.mert import Floats, Scored, optimize
 from gistline_training.metrics import overlap
 
@@ -30,9 +31,7 @@ FEWEST_FOR_MERT = 150
 WORD_BONUSES = [step / 5 for step in range(16)]
 
 
-def tune(
-    model: Summarizer, config: SearchConfig, dev: Sequence[Example], report: Callable[[str], None]
-) -> Style:
+def tune(model: Summarizer, config: SearchConfig, dev: Sequence[Example], report: Report) -> Style:
     """Tunes on two rows in three. The features stay only if the other rows gain from them."""
     untuned = model.style
     length = [FEATURES.index("word_bonus")] if config.word_bonus is None else []
@@ -49,7 +48,12 @@ def tune(
         weights = optimize(found, weights, [*length, *range(1, len(FEATURES))], SHRINKAGE)
     tuned = with_weights(untuned, weights)
     plain = with_weights(untuned, optimize(found, start, length, SHRINKAGE))
-    gain = _mean_overlap(model, tuned, held_out) - _mean_overlap(model, plain, held_out)
+
+    def held_out_score(style: Style) -> float:
+        model.style = style
+        return mean_overlap(model, held_out)
+
+    gain = held_out_score(tuned) - held_out_score(plain)
     report(
         f"The extractive features change ROUGE by {gain:+.2f} on {len(held_out):,} rows that did "
         f"not tune them, so they are {'kept' if gain > 0 else 'left out'}"
@@ -70,8 +74,7 @@ def _matching_length(model: Summarizer, dev: Sequence[Example]) -> Style:
     return styles[bisect_left(styles, True, hi=len(styles) - 1, key=long_enough)]
 
 
-def _mean_overlap(model: Summarizer, style: Style, examples: Sequence[Example]) -> float:
-    model.style = style
+def mean_overlap(model: Summarizer, examples: Sequence[Example]) -> float:
     results = model.summarize([example.text for example in examples])
     return fmean(overlap(r.summary, e.target) for r, e in zip(results, examples, strict=True))
 
