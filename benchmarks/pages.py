@@ -12,3 +12,8 @@ def fill(page: Path, sections: dict[str, str]) -> None:
         before, after = text.split(marker)
         text = f"{before}{marker}\n{content}\n{after[after.index(END) :]}"
     page.write_text(text, encoding="utf-8")
+
+
+def table(head: list[str], rows: list[list]) -> str:
+    head_line, *lines = (f"| {' | '.join(map(str, row))} |" for row in [head, *rows])
+    return "\n".join([head_line, "|---" * len(head) + "|", *lines])

@@ -8,38 +8,55 @@ from benchmarks.pages import fill
 
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "benchmarks.md"
+TASKS, KINDS = ["classifier", "summarizer"], ["quality", "speed"]
+CHOICES = [*TASKS, *KINDS, *(f"{task}-{kind}" for task in TASKS for kind in KINDS), "interfaces"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds summarize/ and classify/")
     parser.add_argument("--work", type=Path, default=HERE / "work", help="keeps trained models")
-    parser.add_argument("--only", choices=["quality", "speed"], help="default: both")
+    parser.add_argument("--only", choices=CHOICES, help="default: everything")
     options = parser.parse_args()
     os.environ["BENTOML_HOME"] = str(options.work.resolve() / "store")
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
     # Imported only now, since BentoML settles on a store when it is imported.
-    from benchmarks import classifiers, interfaces, summarizer_quality, summarizer_speed, timing
+    from benchmarks import (
+        classifier_quality,
+        classifier_speed,
+        explanations,
+        interfaces,
+        summarizer_quality,
+        summarizer_speed,
+        timing,
+    )
 
-    data, work = options.data, options.work
     parts = {
-        "quality": {
-            "summarizer quality": lambda: summarizer_quality.measure(data, work),
-            "duc": lambda: summarizer_quality.measure_duc(data, work),
-            "feature weights": lambda: summarizer_quality.feature_weights(data, work),
+        "classifier-quality": {
+            "classifier quality": classifier_quality.measure,
+            "calibration": classifier_quality.calibration,
+            "strangers": classifier_quality.strangers,
+            "hard files": classifier_quality.hard_files,
+            "explanations": explanations.measure,
         },
-        "speed": {
-            "machine": timing.machine,
-            "summarizer speed": lambda: summarizer_speed.measure(data, work),
-            "classifiers": lambda: classifiers.measure(data),
-            "interfaces": lambda: interfaces.measure(data),
+        "classifier-speed": {
+            "classifier speed": classifier_speed.measure,
+            "training cost": classifier_speed.training_cost,
         },
+        "summarizer-quality": {
+            "summarizer quality": summarizer_quality.measure,
+            "duc": summarizer_quality.measure_duc,
+            "feature weights": summarizer_quality.feature_weights,
+        },
+        "summarizer-speed": {"summarizer speed": summarizer_speed.measure},
+        "interfaces-speed": {"interfaces": lambda data, _: interfaces.measure(data)},
     }
-    for part in [options.only] if options.only else parts:
-        sections = {name: measure() for name, measure in parts[part].items()}
-        fill(PAGE, sections)
-        print(*sections.values(), sep="\n\n")
+    for part, measures in parts.items():
+        if options.only in (None, part, *part.split("-")):
+            sections = {name: run(options.data, options.work) for name, run in measures.items()}
+            fill(PAGE, sections | {"machine": timing.machine()})
+            print(*sections.values(), sep="\n\n")
 
 
 if __name__ == "__main__":

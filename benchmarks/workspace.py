@@ -6,7 +6,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from gistline.example_files import Columns, read_examples
+from gistline.columns import Columns
+from gistline.example_files import read_examples
 from gistline_models.config import Task
 from gistline_service.registry import Entry, entries
 from gistline_training.examples import Example
@@ -38,8 +39,8 @@ def trained(task: Task, name: str, file: Path, *options: str | Path) -> Entry:
     return entries(name)[-1]
 
 
-def save_pairs(examples: list[Example], file: Path) -> Path:
-    rows = (json.dumps({"text": text, "summary": summary}) + "\n" for text, summary in examples)
+def save_pairs(examples: list[Example], file: Path, column: str = "summary") -> Path:
+    rows = (json.dumps({"text": text, column: target}) + "\n" for text, target in examples)
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text("".join(rows))
     return file

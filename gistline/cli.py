@@ -37,13 +37,16 @@ def parser() -> argparse.ArgumentParser:
     classify = _command(commands, "classify", "label each text")
     _add_texts(classify, "starter-classifier")
     classify.add_argument("--top-k", type=int, metavar="K", help="give the K likeliest labels")
+    classify.add_argument(
+        "--explain", action="store_true", help="give the spans that drove the answer, with weights"
+    )
 
     train = _command(commands, "train", "train a model on a file of examples, and store it")
     train.add_argument("task", choices=["summarizer", "classifier"])
     train.add_argument("file", metavar="FILE", help=FILE)
     train.add_argument("--name", required=True, help="the model gets a new version of this name")
     recipe = train.add_mutually_exclusive_group()
-    recipe.add_argument("--preset", metavar="P", help="summarizer: default; classifier: accurate")
+    recipe.add_argument("--preset", metavar="P", help="classifier: cascade, fast or accurate")
     recipe.add_argument("--config", metavar="YAML", help="settings to lay over the default preset")
     start = train.add_mutually_exclusive_group()
     start.add_argument("--from", dest="from_model", metavar="MODEL", help="go on from this model")
@@ -53,6 +56,12 @@ def parser() -> argparse.ArgumentParser:
     train.add_argument("--dev", metavar="FILE", help="held-out examples (default: split off FILE)")
     train.add_argument("--minutes", type=float, metavar="M", help="how long all of it may take")
     train.add_argument("--seed", type=int, default=0, metavar="S", help="default: 0")
+    train.add_argument(
+        "--precision",
+        type=float,
+        metavar="P",
+        help="how often a classifier's ok answers must be right (default: 0.95)",
+    )
     _add_columns(train)
 
     evaluate = _command(commands, "evaluate", "score a model on a file, beside a trivial baseline")
@@ -117,7 +126,10 @@ def _add_columns(command: argparse.ArgumentParser) -> None:
         metavar="C",
         help="default: summary; repeat to evaluate against several",
     )
-    group.add_argument("--label-column", metavar="C", help="default: label")
+    group.add_argument("--label-column", metavar="C", help="default: label, or else labels")
+    group.add_argument(
+        "--label-separator", metavar="S", help="what parts several labels in a cell, such as '|'"
+    )
 
 
 def _add_served_models(command: argparse.ArgumentParser) -> None:

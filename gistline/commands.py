@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import yaml
@@ -15,6 +16,7 @@ from gistline_models.config import Task
 from gistline_models.errors import GistlineError
 from gistline_models.loading import load_folder
 from gistline_models.results import DEFAULT_TOP_K, Classification, Limits, Summary, checked
+from gistline_models.words import clean
 from gistline_service import registry
 
 log = logging.getLogger("gistline")
@@ -64,18 +66,27 @@ def _plain_summary(result: Summary) -> str:
     return "\n".join(lines)
 
 
-def classify(texts: list[str], model: str, as_json: bool, top_k: int | None) -> None:
-    def plain(result: Classification) -> str:
-        return "\t".join(f"{label}\t{score:.2f}" for label, score in result.scores.items())
-
+def classify(texts: list[str], model: str, as_json: bool, top_k: int | None, explain: bool) -> None:
     classifier = _load(model, "classifier")
+    only_passing = classifier.multi_label and top_k is None
     if top_k is None:
-        top_k = DEFAULT_TOP_K if as_json else 1
+        top_k = DEFAULT_TOP_K if as_json else len(classifier.labels) if only_passing else 1
     _answer(
         texts,
-        lambda batch: classifier.classify(batch, top_k=top_k),
-        Classification.model_dump_json if as_json else plain,
+        lambda batch: classifier.classify(batch, top_k=top_k, explain=explain),
+        Classification.model_dump_json if as_json else partial(_plain_labels, only_passing),
     )
+
+
+def _plain_labels(only_passing: bool, result: Classification) -> str:
+    """Labels with their scores, and under them an indented line for each explaining span."""
+    shown = result.labels or list(result.scores)[:1] if only_passing else result.scores
+    cells = [f"{label}\t{result.scores[label]:.2f}" for label in shown]
+    lines = ["\t".join(cells + ["unsure"] * (result.status == "unsure"))]
+    for evidence in result.explanation or ():
+        start, end = evidence.span
+        lines.append(f"  {clean(evidence.text)}\t{start}-{end}\t{evidence.weight:.2f}")
+    return "\n".join(lines)
 
 
 def _load(model: str, task: Task) -> Any:
@@ -115,15 +126,19 @@ def train(**options: Any) -> None:
 
 
 def evaluate(model: str, file: str, as_json: bool, report: str | None, **options: Any) -> None:
-    from gistline.example_files import Columns
+    from gistline.columns import Columns
     from gistline.scoring import score_file
+    from gistline_training.scorecard import aligned
 
-    columns = Columns(*(options.pop(f"{role}_column") for role in ("text", "summary", "label")))
+    text, summary, label = [options.pop(f"{role}_column") for role in ("text", "summary", "label")]
+    columns = Columns(text, summary, label, options.pop("label_separator"))
     evaluation = score_file(model, file, columns, checked(Limits, **options), report)
     if as_json:
         print(json.dumps(evaluation.as_dict()))
     else:
         print(f"{len(evaluation.cases):,} rows\n{evaluation.as_text(evaluation.model)}")
+        if details := evaluation.details():
+            print(f"\n{aligned(details)}")
 
 
 def list_models(as_json: bool) -> None:

@@ -1,65 +1,79 @@
 """Takes examples from a user's file, and accounts for every row that it leaves out."""
 
-import json
 import logging
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
+from gistline.columns import Columns, as_list, filled_cells, find_column, holds_lists
+from gistline.label_cells import LabelCells, merge_spellings
+from gistline.notices import some_of
 from gistline.tables import Table, read_table
 from gistline_models.config import Task
 from gistline_models.errors import GistlineError
-from gistline_models.words import clean
-from gistline_training.examples import Case, Example, label_key
+from gistline_training.examples import Case, Example, as_examples
 
 log = logging.getLogger("gistline")
 
-Column = str | int
-MOST_SHOWN = 10
 REFERENCES = "references"
 
+# A row's summaries or labels, and None where they are blank.
+TargetReader = Callable[[list[object]], list[str] | None]
 
-@dataclass(frozen=True)
-class Columns:
-    """Each is a name, or a position from 1. Several text columns are joined."""
 
-    text: Column | Sequence[Column] | None = None
-    summary: Column | Sequence[Column] | None = None
-    label: Column | None = None
+class Rows(NamedTuple):
+    cases: list[Case]
+    lines: list[int]  # on which each starts
+    multi_label: bool = False
 
 
 def read_examples(file: Path, task: Task, columns: Columns) -> list[Example]:
-    """Rows to train on, each with one summary or label."""
-    if task == "summarizer" and len(_several(columns.summary)) > 1:
-        raise GistlineError("Training takes one summary column. Only evaluate takes several.")
-    cases = read_cases(file, task, columns, several=False)
-    return [Example(text, references[0]) for text, references in cases]
+    """Of a file with one summary or label a row."""
+    return as_examples(read_rows(file, task, columns, several=False).cases)
 
 
-def read_cases(file: Path, task: Task, columns: Columns, several: bool = True) -> list[Case]:
+def read_rows(file: Path, task: Task, columns: Columns, several: bool = True) -> Rows:
     """With `several`, a summary cell may be a list, and lists under "references" come first."""
+    if task == "summarizer" and not several and len(as_list(columns.summary)) > 1:
+        raise GistlineError("Training takes one summary column. Only evaluate takes several.")
+    if task == "summarizer" and columns.label_separator is not None:
+        raise GistlineError("A label separator is for a classifier, not a summarizer.")
     table = read_table(file)
-    several &= task == "summarizer"
-    role, named = ("summary", columns.summary) if task == "summarizer" else ("label", columns.label)
-    text_indices = [_find_column(table, file, "text", c) for c in _several(columns.text)]
-    groups = [_several(named)]
-    if several and named is None and _holds_lists(table, REFERENCES):
-        groups = [[name] for name in (REFERENCES, role) if name in table.columns]
-    choices = [[_find_column(table, file, role, column) for column in group] for group in groups]
-    for index in set(text_indices).intersection(choices[0]):
-        raise GistlineError(f'"{table.columns[index]}" cannot be both text and {role}.')
+    texts = [find_column(table, file, "text", column) for column in as_list(columns.text)]
+    if task == "classifier":
+        cells = LabelCells(table, file, columns)
+        cases, lines, _ = _take(table, file, texts, "label", [cells.index], cells.read)
+        if not any(case.references for case in cases):
+            raise GistlineError(f"{file} has no row with both a text and a label.")
+        return Rows(merge_spellings(cases, file), lines, cells.multi_label)
 
-    cases = []
+    groups = [as_list(columns.summary)]
+    if several and columns.summary is None and holds_lists(table, REFERENCES):
+        groups = [[name] for name in (REFERENCES, "summary") if name in table.columns]
+    choices = [[find_column(table, file, "summary", column) for column in g] for g in groups]
+
+    def summaries(row: list[object]) -> list[str] | None:
+        return next(filter(None, (filled_cells(table, row, c, several) for c in choices)), None)
+
+    return _take(table, file, texts, "summary", choices[0], summaries)
+
+
+def _take(
+    table: Table, file: Path, texts: list[int], role: str, targets: list[int], read: TargetReader
+) -> Rows:
+    for index in set(texts).intersection(targets):
+        raise GistlineError(f'"{table.columns[index]}" cannot be both text and {role}.')
+    rows = Rows([], [])
     dropped = defaultdict(list)
     for line, row in table.rows.items():
         try:
-            text = " ".join(_cells(table, row, text_indices, lists=False))
-            targets = next(filter(None, (_cells(table, row, c, several) for c in choices)), None)
+            text, references = " ".join(filled_cells(table, row, texts, lists=False)), read(row)
         except GistlineError as error:
             raise GistlineError(f"{file}, line {line}: {error}") from None
-        if text and targets:
-            cases.append(Case(text, targets))
+        if text and references is not None:
+            rows.cases.append(Case(text, references))
+            rows.lines.append(line)
         else:
             dropped[role if text else "text"].append(line)
     for blank, lines in dropped.items():
@@ -67,65 +81,6 @@ def read_cases(file: Path, task: Task, columns: Columns, several: bool = True) -
             f"{file}: left out {len(lines):,} of {len(table.rows):,} rows for a blank {blank} "
             f"(line {some_of(lines)})."
         )
-    if not cases:
+    if not rows.cases:
         raise GistlineError(f"{file} has no row with both a text and a {role}.")
-    return _merge_spellings(cases, file) if task == "classifier" else cases
-
-
-def _several(named: Column | Sequence[Column] | None) -> Sequence[Column | None]:
-    return [named] if isinstance(named, Column | None) else named or [None]
-
-
-def some_of(items: Sequence[object]) -> str:
-    return ", ".join(map(str, items[:MOST_SHOWN])) + ", ..." * (len(items) > MOST_SHOWN)
-
-
-def _find_column(table: Table, file: Path, role: str, named: Column | None) -> int:
-    wanted = str(role if named is None else named).strip()
-    exact = [index for index, name in enumerate(table.columns) if name == wanted]
-    loose = [i for i, name in enumerate(table.columns) if name.strip().lower() == wanted.lower()]
-    matches = exact or loose
-    if len(matches) == 1:
-        return matches[0]
-    if matches:
-        raise GistlineError(
-            f'{file} has {len(matches)} columns named "{wanted}".\n'
-            f"Give the position of the one to read: --{role}-column {matches[0] + 1}"
-        )
-    if wanted.isdecimal() and 1 <= int(wanted) <= len(table.columns):
-        return int(wanted) - 1
-    names = [clean(name[:40].encode(errors="replace").decode()) for name in table.columns]
-    raise GistlineError(
-        f'{file} has no column "{wanted}". Its columns: {", ".join(names[:100])}.\n'
-        f"Name the one to read: --{role}-column NAME"
-    )
-
-
-def _holds_lists(table: Table, name: str) -> bool:
-    if name not in table.columns:
-        return False
-    index = table.columns.index(name)
-    return any(isinstance(row[index], list) for row in table.rows.values() if index < len(row))
-
-
-def _cells(table: Table, row: list[object], indices: list[int], lists: bool) -> list[str]:
-    """Those that are not blank."""
-    cells = []
-    for index in indices:
-        cell = row[index] if index < len(row) else None
-        for value in cell if lists and isinstance(cell, list) else [cell]:
-            if isinstance(value, list | dict):
-                name = table.columns[index]
-                raise GistlineError(f'"{name}" holds a list or an object, not one value.')
-            cells.append(json.dumps(value) if isinstance(value, bool) else clean(str(value or "")))
-    return list(filter(None, cells))
-
-
-def _merge_spellings(cases: list[Case], file: Path) -> list[Case]:
-    spellings = defaultdict(list)
-    for label, _ in Counter(case.references[0] for case in cases).most_common():
-        spellings[label_key(label)].append(label)
-    for commonest, *others in spellings.values():
-        if others:
-            log.warning(f'{file}: read the label {some_of(others)} as "{commonest}".')
-    return [Case(text, spellings[label_key(label)][:1]) for text, [label] in cases]
+    return rows

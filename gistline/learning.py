@@ -6,19 +6,20 @@ import math
 import shlex
 import sys
 import time
-from collections import Counter
 from collections.abc import Sequence
 from importlib.metadata import distribution
 from importlib.util import find_spec
 from pathlib import Path
 
-from gistline.example_files import Column, Columns, read_examples, some_of
+from gistline.columns import Column, Columns
+from gistline.example_files import read_rows
+from gistline.label_checks import check_labels
 from gistline_models.config import Task
 from gistline_models.errors import GistlineError
 from gistline_models.starters import TASKS
 from gistline_service import registry
 from gistline_training.configs import read_config
-from gistline_training.examples import FEWEST_TO_SPLIT, Example, label_key, split_off_dev
+from gistline_training.examples import FEWEST_TO_SPLIT, LabelGoal, split_off_dev, text_key
 
 log = logging.getLogger("gistline")
 
@@ -37,9 +38,11 @@ def train(
     encoder: str | Path | None = None,
     minutes: float | None = None,
     seed: int = 0,
+    precision: float | None = None,
     text_column: Column | Sequence[Column] | None = None,
     summary_column: Column | Sequence[Column] | None = None,
     label_column: Column | None = None,
+    label_separator: str | None = None,
 ) -> str:
     """Trains a "summarizer" or a "classifier", stores it, and gives its `name:version`.
 
@@ -54,6 +57,10 @@ def train(
         raise GistlineError("minutes must be a number above 0.")
     if not 0 <= seed < 2**32:
         raise GistlineError(f"seed must be from 0 to {2**32 - 1}.")
+    if precision is not None and task != "classifier":
+        raise GistlineError("precision is for a classifier, not a summarizer.")
+    if precision is not None and not 0 < precision < 1:
+        raise GistlineError("precision must be above 0 and below 1, such as 0.95.")
     model_config = read_config(task, preset, Path(config) if config else None, str(encoder or ""))
     if from_model is not None and model_config.encoder.pretrained:
         raise GistlineError("Give a model to go on from or an encoder, not both.")
@@ -62,15 +69,22 @@ def train(
     from gistline_service import store
 
     store.check_name(name, task)
-    columns = Columns(text_column, summary_column, label_column)
-    examples = read_examples(Path(file), task, columns)
+    columns = Columns(text_column, summary_column, label_column, label_separator)
+    rows = read_rows(Path(file), task, columns, several=False)
     if task == "classifier":
-        _check_labels(examples, file, parent.manifest.labels if parent else None)
+        check_labels(rows, file, parent.manifest.labels if parent else None)
     if dev:
-        held_out = read_examples(Path(dev), task, columns)
+        examples, held_out = rows.cases, read_rows(Path(dev), task, columns, several=False).cases
+        trained_on = {text_key(case.text) for case in examples}
+        if shared := sum(text_key(case.text) in trained_on for case in held_out):
+            log.warning(
+                f"{shared:,} of the {len(held_out):,} texts of {dev} are also in {file}, "
+                "so what is measured on them flatters the model."
+            )
     else:
-        examples, held_out = split_off_dev(examples, task, seed)
-    log.info(f"Training a {task} on {len(examples):,} rows, with {len(held_out):,} held out")
+        examples, held_out = split_off_dev(rows.cases, task, seed)
+    kind = f"multi-label {task}" if rows.multi_label else task
+    log.info(f"Training a {kind} on {len(examples):,} rows, with {len(held_out):,} held out")
     if not held_out:
         log.warning(
             f"The model gets no score: that takes {FEWEST_TO_SPLIT} different rows or --dev."
@@ -85,6 +99,7 @@ def train(
             model_config,
             examples,
             held_out,
+            goal=LabelGoal(rows.multi_label, precision, label_separator),
             parent=parent.folder if parent else None,
             seed=seed,
             started=started,
@@ -93,22 +108,6 @@ def train(
         )
         store.save(folder)
     return manifest.tag
-
-
-def _check_labels(examples: list[Example], file: str | Path, earlier: list[str] | None) -> None:
-    counts = Counter(example.target for example in examples)
-    if len(counts) == 1:
-        raise GistlineError(
-            f'Every row of {file} has the label "{examples[0].target}". '
-            "A classifier needs at least two labels."
-        )
-    if rare := [label for label, rows in counts.items() if rows == 1]:
-        log.warning(
-            f"{file}: labels with only one row are kept, but learn little: {some_of(rare)}."
-        )
-    present = set(map(label_key, counts))
-    if lost := [label for label in earlier or () if label_key(label) not in present]:
-        log.warning(f"{file} lacks these labels, so the new model will too: {some_of(lost)}.")
 
 
 def _install_command() -> str:

@@ -1,20 +1,23 @@
 """Scores a model on a user's file."""
 
 import logging
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gistline.example_files import Column, Columns, read_cases, some_of
+from gistline.columns import Column, Columns
+from gistline.example_files import read_rows
+from gistline.notices import some_of
 from gistline_models.classifier import Classifier
 from gistline_models.errors import GistlineError
 from gistline_models.loading import load_folder
 from gistline_models.results import Limits, checked
 from gistline_service import registry
 from gistline_training import evaluation
-from gistline_training.examples import label_key
+from gistline_training.examples import count_labels, label_key
 from gistline_training.report import render
+from gistline_training.scorecard import Scorecard
 
 log = logging.getLogger("gistline")
 
@@ -30,28 +33,31 @@ def evaluate(
     text_column: Column | Sequence[Column] | None = None,
     summary_column: Column | Sequence[Column] | None = None,
     label_column: Column | None = None,
+    label_separator: str | None = None,
 ) -> dict[str, Any]:
     """A model's scores on a file, and a trivial baseline's under "baseline"."""
-    columns = Columns(text_column, summary_column, label_column)
+    columns = Columns(text_column, summary_column, label_column, label_separator)
     limits = checked(Limits, min_words=min_words, max_words=max_words, max_chars=max_chars)
     return score_file(model, file, columns, limits, report).as_dict()
 
 
 def score_file(
     model: str | Path, file: str | Path, columns: Columns, limits: Limits, report: str | Path | None
-) -> evaluation.Evaluation:
+) -> Scorecard:
     if report is not None:
         _check_report_path(Path(report))
     entry = registry.find(model, "summarizer" if limits != Limits() else None)
-    cases = read_cases(Path(file), entry.manifest.config.task, columns)
+    if columns.label_separator is None:
+        columns = replace(columns, label_separator=entry.manifest.data.label_separator)
+    cases = read_rows(Path(file), entry.manifest.config.task, columns).cases
     loaded = load_folder(entry.folder)
     if isinstance(loaded, Classifier):
         known = set(map(label_key, loaded.labels))
-        new = Counter(label for _, [label] in cases if label_key(label) not in known)
-        if new:
+        if new := dict.fromkeys(n for n in count_labels(cases) if label_key(n) not in known):
+            rows = sum(any(label in new for label in case.references) for case in cases)
             log.warning(
-                f"{new.total():,} rows count as wrong, since {loaded.name} does not know their "
-                f"label: {some_of(list(new))}."
+                f"{rows:,} rows count as wrong{' in part' * loaded.multi_label}, since "
+                f"{loaded.name} does not know their label: {some_of(list(new))}."
             )
     scored = evaluation.evaluate(loaded, cases, limits)
     if report is not None:

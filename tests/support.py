@@ -10,9 +10,9 @@ from pathlib import Path
 from tokenizers.implementations import BertWordPieceTokenizer
 
 import gistline
-from gistline_models.pieces import WordReading
+from gistline_models.pieces import PieceReader, WordReading
 from gistline_models.words import clean, split_words
-from gistline_training.examples import Example
+from gistline_training.examples import Example, as_cases
 
 ROOT = Path(__file__).parent.parent
 HEADLINES = ROOT / "examples" / "headlines.csv"
@@ -27,6 +27,14 @@ def examples_in(file):
 
 NEWS_TEXTS = [example.text for example in examples_in(HEADLINES)]
 TICKET_TEXTS = [example.text for example in examples_in(TICKETS)]
+
+
+def labelled(config, origin, examples):
+    from gistline_training.labelled import Labelled
+
+    reader = PieceReader(origin.tokenizer_file, config.encoder.reach)
+    labels = sorted({label for _, label in examples})
+    return Labelled(as_cases(examples), labels, False, reader, config.encoder.window)
 
 
 def varied_texts(count):

@@ -15,7 +15,7 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 
-from gistline_models.pieces import Reading
+from gistline_models.pieces import WordReading
 from gistline_models.vocabulary import UNKNOWN, Source
 
 Arrays = dict[str, NDArray[Any]]
@@ -26,7 +26,7 @@ Answer = TypeVar("Answer")
 PIECES_PER_CALL = 384
 
 
-def piece_width(reading: Reading) -> int:
+def piece_width(reading: WordReading) -> int:
     return len(reading.pieces) + len(reading.pieces) % 2
 
 
@@ -41,7 +41,7 @@ def pad(rows: Sequence[Sequence[int]], width: int, filler: int = 0) -> NDArray[n
     return padded
 
 
-def piece_arrays(readings: Sequence[Reading]) -> Arrays:
+def piece_arrays(readings: Sequence[WordReading]) -> Arrays:
     width = max(map(piece_width, readings))
     lengths = np.array([len(reading.pieces) for reading in readings])
     return {
@@ -81,21 +81,24 @@ def usable_cores() -> int:
     return int(joblib.cpu_count())
 
 
+def side_by_side(run: Callable[[Item], Answer], items: list[Item], threads: int) -> list[Answer]:
+    """One-thread calls side by side beat one many-thread call."""
+    if min(threads, len(items)) <= 1:
+        return list(map(run, items))
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(run, items))
+
+
 def run_batches(
     answer: Callable[[list[Item]], Iterable[Answer]],
     items: Sequence[Item],
     batches: list[list[int]],
     threads: int,
 ) -> list[Answer]:
-    """Answers in the items' order. One-thread calls side by side beat one many-thread call."""
+    """Answers in the items' order."""
 
     def run(batch: list[int]) -> list[tuple[int, Answer]]:
         return list(zip(batch, answer([items[index] for index in batch]), strict=True))
 
-    if min(threads, len(batches)) <= 1:
-        answered = list(map(run, batches))
-    else:
-        with ThreadPoolExecutor(threads) as pool:
-            answered = list(pool.map(run, batches))
-    by_index = dict(pair for pairs in answered for pair in pairs)
+    by_index = dict(pair for pairs in side_by_side(run, batches, threads) for pair in pairs)
     return [by_index[index] for index in range(len(items))]

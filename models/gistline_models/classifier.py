@@ -1,24 +1,27 @@
 """Answers texts with labels."""
 
 from collections.abc import Iterable
-from functools import partial
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from pydantic import TypeAdapter
 
-from gistline_models.batching import (
-    PIECES_PER_CALL,
-    equal_width_batches,
-    piece_arrays,
-    piece_width,
-    run_batches,
-)
-from gistline_models.graphs import Graph
+from gistline_models.cascade import Cascade, Verdict, chances_from
 from gistline_models.model import Model, chunks
-from gistline_models.pieces import PieceReader, Reading
+from gistline_models.occlusion import driving_spans
+from gistline_models.passages import Flags, Floats
+from gistline_models.pieces import PieceReader
 from gistline_models.results import DEFAULT_TOP_K, Classification, LabelOptions, checked
 
 SCORE_DECIMALS = 6
+_RESULTS = TypeAdapter(list[Classification])
+
+
+def passing(chances: Floats, thresholds: Iterable[float]) -> Flags:
+    """The labels over their thresholds. Where there are any, the top label passes with them."""
+    passes = chances >= np.fromiter(thresholds, float)
+    passes[np.arange(len(chances)), chances.argmax(axis=1)] = passes.any(axis=1)
+    return passes
 
 
 class Classifier(Model):
@@ -27,48 +30,69 @@ class Classifier(Model):
         name: str,
         reader: PieceReader,
         labels: list[str],
-        graph: Graph,
+        cascade: Cascade,
         threads: int | None = None,
     ) -> None:
         super().__init__(name, reader, threads)
         self.labels = labels
-        self._graph = graph
+        self.cascade = cascade
+        self.multi_label = cascade.calibration.label_thresholds is not None
+        self._names = np.array(labels, dtype=object)
 
-    def classify(self, texts: Iterable[str], *, top_k: int = DEFAULT_TOP_K) -> list[Classification]:
+    def classify(
+        self, texts: Iterable[str], *, top_k: int = DEFAULT_TOP_K, explain: bool = False
+    ) -> list[Classification]:
         """One result for each text, in order."""
-        answer = partial(self._answer, checked(LabelOptions, top_k=top_k))
-        results = []
-        for chunk in chunks(texts):
-            readings = self.reader.read(chunk)
-            batches = equal_width_batches(list(map(piece_width, readings)), PIECES_PER_CALL)
-            results += run_batches(answer, readings, batches, self.threads)
-        return results
+        options = checked(LabelOptions, top_k=top_k, explain=explain)
+        return [result for chunk in chunks(texts) for result in self._answer(chunk, options)]
 
-    def chances(self, text: str) -> NDArray[np.float32]:
-        return self._graph(piece_arrays(self.reader.read([text])))["probabilities"][0]
+    def chances(self, text: str) -> Floats:
+        passages = self.reader.read([text])
+        logits = [tier.consult(passages, 1).logits for tier in self.cascade.tiers]
+        return chances_from(np.concatenate(logits), multi_label=False).ravel()
 
-    def _answer(self, options: LabelOptions, readings: list[Reading]) -> list[Classification]:
-        if not readings[0].pieces:  # blank texts have a width, and so a batch, of their own
-            return [
-                Classification(
-                    label=None,
-                    confidence=None,
-                    scores={},
-                    status="empty",
-                    truncated=blank.truncated,
-                )
-                for blank in readings
-            ]
-        probabilities = self._graph(piece_arrays(readings))["probabilities"]
-        ranks = np.argsort(-probabilities, axis=1, kind="stable")[:, : options.top_k]
-        tops = np.take_along_axis(probabilities, ranks, axis=1).astype(float).round(SCORE_DECIMALS)
-        return [
-            Classification(
-                label=self.labels[rank[0]],
-                confidence=top[0],
-                scores={self.labels[index]: score for index, score in zip(rank, top, strict=True)},
-                status="ok",
-                truncated=reading.truncated,
+    def _answer(self, texts: list[str], options: LabelOptions) -> list[Classification]:
+        passages = self.reader.read(texts)
+        rows = np.flatnonzero(passages.lengths)
+        found = []
+        if len(rows):
+            verdict = self.cascade.judge(passages.take(rows), self.threads)
+            found = self._fields(verdict, options.top_k)
+            if options.explain:
+                for fields, row, depth in zip(found, rows, verdict.depths, strict=True):
+                    fields["explanation"] = driving_spans(
+                        texts[row], self.reader, self.cascade, depth, self.threads
+                    )
+        blank: dict[str, Any] = {"label": None, "confidence": None, "scores": {}, "status": "empty"}
+        blank |= {"labels": []} if self.multi_label else {}
+        blank |= {"explanation": []} if options.explain else {}
+        answered = iter(found)
+        results = [next(answered) if n else blank.copy() for n in passages.lengths.tolist()]
+        for fields, truncated in zip(results, passages.truncated.tolist(), strict=True):
+            fields["truncated"] = truncated
+        return _RESULTS.validate_python(results)
+
+    def _fields(self, verdict: Verdict, top_k: int) -> list[dict[str, Any]]:
+        calibration = self.cascade.calibration
+        chances = chances_from(verdict.logits, self.multi_label)
+        ranks = np.argsort(-verdict.logits, axis=1)
+        tops = np.take_along_axis(chances, ranks[:, :top_k], 1).astype(float).round(SCORE_DECIMALS)
+        sure = ~verdict.strange & (tops[:, 0] >= calibration.threshold)
+        if calibration.label_thresholds:
+            passes = passing(chances, calibration.label_thresholds) & sure[:, None]
+            sure = np.logical_or.reduce(passes, axis=1)
+        found = [
+            {
+                "label": names[0],
+                "confidence": scores[0],
+                "scores": dict(zip(names, scores)),  # noqa: B905  (`strict` doubles its cost)
+                "status": "ok" if ok else "unsure",
+            }
+            for names, scores, ok in zip(
+                self._names[ranks[:, :top_k]].tolist(), tops.tolist(), sure.tolist(), strict=True
             )
-            for reading, rank, top in zip(readings, ranks.tolist(), tops.tolist(), strict=True)
         ]
+        if calibration.label_thresholds:
+            for fields, rank, passed in zip(found, ranks, passes, strict=True):
+                fields["labels"] = self._names[rank[passed[rank]]].tolist()
+        return found

@@ -33,6 +33,25 @@ class EncoderConfig(Record):
     dropout: Share
 
 
+class WindowedEncoderConfig(EncoderConfig):
+    windows: int = Field(default=1, ge=1)
+
+    @property
+    def reach(self) -> int:
+        """The most pieces that are read, counting one pair of markers."""
+        return self.windows * (self.window - 2) + 2
+
+
+class StudentConfig(Record):
+    alone: bool  # the encoder only teaches it, and is not stored
+    dim: int = Field(ge=8)
+    buckets: int = Field(ge=2)
+    dropout: Share
+    epochs: int = Field(ge=1)
+    rate: Rate
+    transfer_pieces: int = Field(ge=1)
+
+
 class DecoderConfig(Record):
     vocabulary: int = Field(ge=0)
     dropout: Share
@@ -45,7 +64,7 @@ class SearchConfig(Record):
 
 
 class TrainingConfig(Record):
-    epochs: int = Field(ge=1)
+    epochs: int | None = Field(default=None, ge=1)  # None leaves it to the amount of text
     min_steps: int = Field(ge=1)
     batch_size: int = Field(ge=1)
     encoder_rate: Rate
@@ -63,7 +82,8 @@ class SummarizerConfig(Record):
 
 class ClassifierConfig(Record):
     task: Literal["classifier"]
-    encoder: EncoderConfig
+    encoder: WindowedEncoderConfig
+    student: StudentConfig | None = None
     training: TrainingConfig
 
 

@@ -5,12 +5,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gistline_models import manifest as files
+from gistline_models.cascade import Cascade
 from gistline_models.classifier import Classifier
 from gistline_models.decoder import GraphDecoder
+from gistline_models.familiarity import Familiarity
 from gistline_models.graphs import Graph, OnnxGraph
+from gistline_models.passages import Windows
 from gistline_models.pieces import PieceReader
 from gistline_models.probes import check_probes
 from gistline_models.summarizer import Summarizer
+from gistline_models.tiers import Tier, from_format_2, kinds_in
 from gistline_models.vocabulary import Vocabulary
 
 
@@ -36,15 +40,24 @@ def _assemble(
     open_graph: Callable[[Path], Graph],
 ) -> Summarizer | Classifier:
     config = manifest.config
-    reader = PieceReader(folder / files.TOKENIZER, config.encoder.window)
     if config.task == "classifier":
         assert manifest.labels
-        graph = open_graph(folder / files.CLASSIFY_GRAPH)
-        return Classifier(manifest.tag, reader, manifest.labels, graph, threads)
+        reader = PieceReader(folder / files.TOKENIZER, config.encoder.reach)
+        tiers = []
+        for kind in kinds_in(config):
+            graph, familiarity = open_graph(folder / kind.graph_file), None
+            if manifest.calibration:
+                familiarity = Familiarity.read(folder / kind.familiarity_file)
+            else:
+                graph = from_format_2(graph)
+            windows = Windows(config.encoder.window, reader.markers, kind.width_step)
+            tiers.append(Tier(kind, graph, windows, familiarity))
+        cascade = Cascade(tiers, manifest.calibration or files.Calibration())
+        return Classifier(manifest.tag, reader, manifest.labels, cascade, threads)
     assert manifest.style
     return Summarizer(
         manifest.tag,
-        reader,
+        PieceReader(folder / files.TOKENIZER, config.encoder.window),
         Vocabulary(read_entries(folder), manifest.style.english),
         GraphDecoder(
             open_graph(folder / files.ENCODE_GRAPH), open_graph(folder / files.STEP_GRAPH)

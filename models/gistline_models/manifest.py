@@ -11,14 +11,13 @@ from pydantic import Field, ValidationError, model_validator
 from gistline_models.config import EncoderShape, ModelConfig, Record
 from gistline_models.errors import GistlineError, describe
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 TOKENIZER = "tokenizer.json"
 VOCABULARY = "vocabulary.json"
 WEIGHTS = "weights.safetensors"
 ENCODE_GRAPH = "encode.onnx"
 STEP_GRAPH = "step.onnx"
-CLASSIFY_GRAPH = "classify.onnx"
 
 
 class FeatureWeights(Record):
@@ -43,6 +42,33 @@ class Style(Record):
     english: bool = True
 
 
+class TierCalibration(Record):
+    """For a text that this tier is the last to read."""
+
+    weights: list[float]  # of the logits of each tier so far
+    biases: list[float] | None = None  # of each label, in a multi-label model
+    strange_above: list[float]  # for each measure of distance from the training texts
+
+
+class HandOver(Record):
+    """When the student passes a text to the encoder."""
+
+    margin_below: float
+    distances_above: list[float]
+    dev_share: float | None = None
+
+
+class Calibration(Record):
+    """How a classifier's logits become an answer. The defaults leave them as they are."""
+
+    tiers: tuple[TierCalibration, ...] = (TierCalibration(weights=[1], strange_above=[]),)
+    hand_over: HandOver | None = None
+    threshold: float = 0.0  # the least confidence of an `ok`
+    label_thresholds: list[float] | None = None  # only in a multi-label model
+    precision: float | None = None  # that was asked for
+    supported: bool | None = None  # whether the held-out rows showed that precision
+
+
 class Probe(Record):
     """A fixed text, and the model's likeliest outputs for it where it was trained."""
 
@@ -55,6 +81,7 @@ class TrainingData(Record):
     train_rows: int
     dev_rows: int
     unsupported_rows: int | None = None
+    label_separator: str | None = None
 
 
 class TrainingRun(Record):
@@ -74,6 +101,7 @@ class Manifest(Record):
     config: ModelConfig
     encoder_shape: EncoderShape
     labels: list[str] | None = None
+    calibration: Calibration | None = None
     style: Style | None = None
     data: TrainingData
     run: TrainingRun

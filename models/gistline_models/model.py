@@ -4,11 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-import numpy as np
-from numpy.typing import NDArray
-
 from gistline_models.batching import usable_cores
 from gistline_models.errors import GistlineError
+from gistline_models.passages import Floats
 from gistline_models.pieces import PieceReader
 
 # Enough to find batch mates of equal width, and few enough to keep memory flat.
@@ -22,8 +20,8 @@ class Model(ABC):
         self.threads = threads or usable_cores()
 
     @abstractmethod
-    def chances(self, text: str) -> NDArray[np.float32]:
-        """The network's probabilities: of each label, or of each first word."""
+    def chances(self, text: str) -> Floats:
+        """The network's probabilities: of each label in each tier, or of each first word."""
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}>"

@@ -1,13 +1,16 @@
 """Turns texts into the word pieces that an encoder reads, up to its window."""
 
+from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, chain
 from pathlib import Path
 
+import numpy as np
 from tokenizers import Tokenizer
 
+from gistline_models.passages import Passages
 from gistline_models.words import Word, clean, split_words
 
 # A text is cut before it is tokenized, so that a huge one costs no more than a full window.
@@ -15,15 +18,11 @@ CHARACTERS_PER_PIECE = 16
 
 
 @dataclass(frozen=True)
-class Reading:
-    """The part of a text that a model sees. A blank text has no pieces."""
+class WordReading:
+    """The part of a text that a summarizer sees. A blank text has no pieces."""
 
     pieces: list[int]
     truncated: bool
-
-
-@dataclass(frozen=True)
-class WordReading(Reading):
     words: list[Word]
     first_pieces: list[int]  # Chinese words may share one
 
@@ -35,14 +34,27 @@ class PieceReader:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # "[PAD]" in a text is plain text
+        opening, closing = self._tokenizer.encode("").ids
+        self.markers = opening, closing
 
-    def read(self, texts: Sequence[str]) -> list[Reading]:
-        openings = [self._opening(text) for text in texts]
-        encodings = self._tokenizer.encode_batch_fast([text for text, _ in openings])
-        return [
-            Reading(self._fit(encoding.ids) if text else [], cut or len(encoding) > self.window)
-            for (text, cut), encoding in zip(openings, encodings, strict=True)
-        ]
+    def read(self, texts: Sequence[str]) -> Passages:
+        """No piece spans a space, so each distinct word is tokenized once. That is much faster."""
+        texts, limit = list(map(str.strip, texts)), self.window * CHARACTERS_PER_PIECE
+        split = [text[:limit].split() for text in texts]
+        words = list(dict.fromkeys(chain.from_iterable(split)))
+        encodings = self._tokenizer.encode_batch_fast(
+            list(map(clean, words)), add_special_tokens=False
+        )
+        packed = {w: array("q", e.ids).tobytes() for w, e in zip(words, encodings, strict=True)}
+        rows = [b"".join(map(packed.__getitem__, text)) for text in split]
+        lengths = np.fromiter(map(len, rows), np.int64) // 8
+        cut = np.fromiter(map(len, texts), np.int64) > limit
+        return Passages(
+            np.frombuffer(b"".join(rows), np.int64),
+            starts=lengths.cumsum() - lengths,
+            lengths=np.minimum(lengths, self.window - 2),
+            truncated=cut | (lengths > self.window - 2),
+        )
 
     def read_words(self, texts: Sequence[str]) -> list[WordReading]:
         """Also finds the whole words inside the window, and where each begins."""

@@ -45,6 +45,7 @@ class SummaryOptions(Limits):
 
 class LabelOptions(Record):
     top_k: Count = Field(default=DEFAULT_TOP_K, description="How many labels `scores` holds.")
+    explain: StrictBool = Field(default=False, description="Also give the spans that drove it.")
 
 
 Options = TypeVar("Options", bound=Record)
@@ -60,7 +61,7 @@ def checked(kind: type[Options], **values: int | None) -> Options:
 Span = tuple[int, int]
 
 
-def _only_if_asked(description: str) -> Any:
+def _optional(description: str) -> Any:
     return Field(default=None, description=description, exclude_if=lambda value: value is None)
 
 
@@ -86,13 +87,23 @@ class Summary(BaseModel):
         description="`empty`: the text is blank. `extract`: these are the text's own first words."
     )
     truncated: bool = Field(description="Only the start of the text was read.")
-    alternatives: list[Alternative] | None = _only_if_asked("Best first, from `summary` on.")
-    explanation: Explanation | None = _only_if_asked("Given with `explain`.")
+    alternatives: list[Alternative] | None = _optional("Best first, from `summary` on.")
+    explanation: Explanation | None = _optional("Given with `explain`.")
+
+
+class Evidence(BaseModel):
+    text: str
+    span: Span = Field(description="Its start and end in the text, in code points.")
+    weight: float = Field(description="Its share of what deleting the spans costs the label.")
 
 
 class Classification(BaseModel):
     label: str | None = Field(description="Null for a blank text.")
-    confidence: float | None = Field(description="The label's probability.")
+    confidence: float | None = Field(description="The chance that the label is right.")
     scores: dict[str, float] = Field(description="The likeliest labels, best first.")
-    status: Literal["ok", "empty"] = Field(description="`empty`: the text is blank.")
+    status: Literal["ok", "empty", "unsure"] = Field(
+        description="`empty`: the text is blank. `unsure`: a person should decide."
+    )
     truncated: bool = Field(description="Only the start of the text was read.")
+    labels: list[str] | None = _optional("From a multi-label model: all that pass.")
+    explanation: list[Evidence] | None = _optional("Given with `explain`. Weightiest first.")

@@ -77,6 +77,8 @@ class Word(NamedTuple):
 
 def clean(text: str) -> str:
     """One spelling for texts that read the same: composed accents, single spaces, one line."""
+    if text.isascii() and text.isprintable() and "  " not in text:
+        return text.strip()
     if _SURROGATE.search(text):
         raise GistlineError("A text is not valid Unicode: it holds a lone surrogate.")
     return _BLANKS.sub(" ", unicodedata.normalize("NFC", _INVISIBLE.sub("", text))).strip()

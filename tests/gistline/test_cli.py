@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import gistline
-from tests.support import GISTLINE, HEADLINES, NEWS_TEXTS, TICKET_TEXTS, TICKETS, run
+from tests.support import GISTLINE, HEADLINES, NEWS_TEXTS, TICKET_TEXTS, TICKETS, as_json, run
 
 TRAIN = ("train", "classifier")
 
@@ -34,12 +34,21 @@ def test_alternatives_and_explanations_stand_under_the_summary(summarizer):
 def test_classify_prints_the_python_apis_fields(desk):
     done = run("classify", "--model", "desk", "--json", *TICKET_TEXTS[:2])
     expected = gistline.load(desk).classify(TICKET_TEXTS[:2])
-    assert list(map(json.loads, done.stdout.splitlines())) == list(map(dict, expected))
+    assert list(map(json.loads, done.stdout.splitlines())) == as_json(expected)
+
+
+def test_classify_marks_an_unsure_line_and_explains_under_it():
+    done = run("classify", "--explain", "qzx vvk", "", "I want to change my\tPIN")
+    strange, *_ = lines = done.stdout.splitlines()
+    assert strange.endswith("\tunsure")
+    answer, evidence, *_ = lines[lines.index("") + 1 :]
+    assert answer.split("\t")[::2] == ["change_pin"]
+    assert evidence.startswith(("  PIN\t20-23\t", "  change\t10-16\t"))
 
 
 def test_a_cut_text_is_mentioned():
-    done = run("classify", "My card has not arrived yet. " * 100)
-    assert done.stdout.count("\t") == 1
+    done = run("classify", "My card has not arrived yet. " * 1000)
+    assert done.stdout.startswith("card_arrival\t")
     assert "read only in part: 1" in done.stderr
 
 
@@ -98,6 +107,9 @@ def test_interrupted_training_fails_and_stores_nothing(tiny_config, tmp_path, st
         ((*TRAIN, "empty.csv", "--name", "x"), "empty.csv is empty"),
         ((*TRAIN, HEADLINES, "--name", "x"), 'no column "label"'),
         ((*TRAIN, "one.csv", "--name", "x"), "at least two labels"),
+        ((*TRAIN, TICKETS, "--name", "x", "--precision", "95"), "below 1, such as 0.95"),
+        ((*TRAIN, TICKETS, "--name", "x", "--label-separator", ""), "cannot be empty"),
+        (("train", "summarizer", HEADLINES, "--name", "x", "--precision", "0.9"), "a classifier"),
         ((*TRAIN, TICKETS, "--name", "../x"), "cannot name a model"),
         ((*TRAIN, TICKETS, "--name", "starter-classifier"), "name of a starter"),
         ((*TRAIN, TICKETS, "--name", "news"), "not a classifier"),

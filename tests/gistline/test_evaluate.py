@@ -84,9 +84,41 @@ def test_the_report_is_one_page_in_which_text_stays_text(tmp_path):
     assert sum(name == "style" for name, _ in page.attributes) > 6  # the heat maps' cells
 
 
-def test_a_classifiers_report_lists_its_mistakes(desk, tmp_path):
-    file = write_rows(tmp_path / "rows.jsonl", [{"text": "My parcel is late", "label": "other"}])
-    gistline.evaluate(desk, file, report=tmp_path / "report.html")
-    assert "My parcel is late" in (tmp_path / "report.html").read_text(encoding="utf-8")
+@pytest.fixture
+def mislabelled(tmp_path):
+    """Two right rows, a wrong label, and a label that the model does not know."""
+    rows = [
+        ("I want to change my PIN", "Change_PIN"),
+        ("How do I change my PIN?", "change_pin"),
+        ("My card has not arrived yet", "change_pin"),
+        ("<script>qzx vvk</script>", '"><img src=x>'),
+    ]
+    return write_rows(tmp_path / "rows.jsonl", [{"text": t, "label": n} for t, n in rows])
+
+
+def test_a_classifier_is_scored_by_label_and_by_status(mislabelled, classifier):
+    scores = gistline.evaluate("starter-classifier", mislabelled)
+    assert scores == json.loads(run("evaluate", "starter-classifier", mislabelled, "--json").stdout)
+    assert scores["labels"]["change_pin"] == {
+        "precision": 100,
+        "recall": 66.67,
+        "f1": 80,
+        "rows": 3,
+    }
+    assert scores["labels"]["card_arrival"] == {"precision": 0, "recall": 0, "f1": 0, "rows": 0}
+    assert (scores["accuracy"], scores["macro_f1"]) == (50, 80 / 4)
+    assert (scores["coverage"], scores["ok_precision"]) == (75, 66.67)
+    assert 0.2 < scores["ece"] < 0.5
     with pytest.raises(gistline.GistlineError, match="not a summarizer"):
-        gistline.evaluate(desk, TICKETS, max_words=5)
+        gistline.evaluate("starter-classifier", TICKETS, max_words=5)
+
+
+def test_a_classifiers_report_has_its_plots_and_its_surest_mistake_first(mislabelled, tmp_path):
+    gistline.evaluate("starter-classifier", mislabelled, report=tmp_path / "report.html")
+    page = Page((tmp_path / "report.html").read_text(encoding="utf-8"))
+    assert {"circle", "polyline"} <= page.tags
+    assert not page.tags & {"script", "img"}
+    assert ("title", "change_pin as card_arrival") in page.attributes
+    mistakes = page.text.split("Confident mistakes")[1]
+    assert mistakes.index("not arrived") < mistakes.index("<script>qzx")
+    assert "How do I change" not in mistakes

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gistline.example_files import Columns, read_examples
+from gistline.columns import Columns
+from gistline.example_files import read_examples
 from gistline.tables import read_table
 from gistline_models.errors import GistlineError
 
@@ -98,7 +99,7 @@ def test_a_huge_cell_is_one_row(read):
         ("comma.csv", "text,label\nx, y,a\n", "line 2: 3 cells"),
         ("broken.jsonl", JSONL + '{"text": ', "line 3: not valid JSON"),
         ("array.jsonl", "[1]", "line 1: each line must hold one JSON object"),
-        ("list.jsonl", '{"text": "x", "label": ["a"]}', 'line 1: "label" holds a list'),
+        ("list.jsonl", '{"text": "x", "label": [["a"]]}', 'line 1: "label" holds a list'),
         ("lone.jsonl", '{"text": "\\ud800", "label": "a"}', "line 1: .* not valid Unicode"),
         ("cut.csv.gz", gzip.compress(CSV.encode())[:-9], "not a whole gzip file"),
         ("book.xlsx", b"PK", "Cannot tell the format"),

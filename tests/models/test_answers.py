@@ -59,8 +59,8 @@ def test_what_is_not_a_list_of_texts_is_refused(answer, texts, message):
 
 
 def test_marker_like_text_is_plain_text(classifier):
-    marker, plain = classifier.reader.read(["[SEP] [PAD]", "[ sep ] [ pad ]"])
-    assert marker == plain
+    marker, plain = classifier.reader.read(["[SEP] [PAD]", "[ sep ] [ pad ]"]).rows()
+    assert marker.tolist() == plain.tolist()
 
 
 def test_scores_are_ranked_and_sum_to_one(classifier):
@@ -86,7 +86,7 @@ def test_a_graph_cut_short_is_refused(copy):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format_version": 3}, "Upgrade gistline"), ({"labels": None}, "damaged")],
+    [({"format_version": 4}, "Upgrade gistline"), ({"labels": None}, "damaged")],
 )
 def test_a_newer_or_damaged_manifest_is_refused(copy, change, message):
     file = copy / "manifest.json"
@@ -102,7 +102,7 @@ def test_a_machine_that_computes_otherwise_is_refused_at_load(name, monkeypatch)
     def saturating(graph, arrays):
         outputs = run(graph, arrays)
         return {
-            key: np.roll(array, 1, -1) if key in ("probabilities", "log_probs") else array
+            key: np.roll(array, 1, -1) if key in ("logits", "log_probs") else array
             for key, array in outputs.items()
         }
 

@@ -35,9 +35,9 @@ def test_answers_are_the_python_apis(service, summarizer, classifier):
         "model": summarizer.name,
         "results": as_json(summarizer.summarize(texts, max_words=6)),
     }
-    assert service.post("/v1/classify", texts=texts, top_k=2) == {
+    assert service.post("/v1/classify", texts=texts, top_k=2, explain=True) == {
         "model": classifier.name,
-        "results": list(map(dict, classifier.classify(texts, top_k=2))),
+        "results": as_json(classifier.classify(texts, top_k=2, explain=True)),
     }
 
 

@@ -9,9 +9,9 @@ from rouge_score.rouge_scorer import RougeScorer
 from gistline_models.errors import GistlineError
 from gistline_models.words import split_words
 from gistline_training.configs import read_config
-from gistline_training.examples import Example, split_off_dev
+from gistline_training.examples import Example, as_cases, as_examples, split_off_dev
 from gistline_training.language import is_english
-from gistline_training.metrics import ROUGES, duc_recall, interval, label_scores, rouge
+from gistline_training.metrics import ROUGES, duc_recall, interval, rouge
 from gistline_training.origins import choose_origin
 from gistline_training.word_choice import choose_words
 from tests.support import NEWS_TEXTS, TICKET_TEXTS, varied_texts
@@ -22,11 +22,11 @@ ENGLISH = st.sampled_from(varied_texts(30)) | st.text(st.characters(codec="ascii
 @given(st.integers(0, 1000))
 def test_a_split_keeps_copies_together_and_every_label_in_training(seed):
     examples = [Example(f"text {n}", f"label {n // 50}") for n in range(200)]
-    examples += [Example("Disk full", "alert"), Example("disk  full", "alert")] * 5
+    examples += [Example("Disk full", "alert"), Example("disk  full", "alert")] * 150
     examples += [Example("the only one", "rare")]
-    train, dev = split_off_dev(examples, "classifier", seed)
+    train, dev = map(as_examples, split_off_dev(as_cases(examples), "classifier", seed))
     assert sorted(train + dev) == sorted(examples)
-    assert len(dev) == 21
+    assert len(dev) == 50
     assert len({label for _, label in dev}) > 1
     assert not {"rare", "alert"} & {label for _, label in dev}
 
@@ -100,11 +100,6 @@ def test_an_interval_is_seeded_and_as_wide_as_theory_says():
     assert (low, high) == interval(values)
     assert low < values.mean() < high
     assert high - low == pytest.approx(2 * 1.96 * values.std() / 20, rel=0.1)
-
-
-def test_accuracy_and_macro_f1():
-    scores = label_scores(["a", "a", "b", "a"], ["a", "a", "b", "new"])
-    assert scores == pytest.approx({"accuracy": 75, "macro_f1": 100 * (0.8 + 1 + 0) / 3})
 
 
 def test_a_config_file_is_laid_over_the_preset(tmp_path):

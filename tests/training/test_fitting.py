@@ -8,10 +8,11 @@ from gistline_models.errors import GistlineError
 from gistline_training import fitting
 from gistline_training.classifier_learner import ClassifierLearner
 from gistline_training.configs import read_config
+from gistline_training.examples import as_cases
 from gistline_training.origins import choose_origin
-from tests.support import TICKETS, examples_in
+from tests.support import TICKETS, examples_in, labelled
 
-EXAMPLES = examples_in(TICKETS)
+EXAMPLES = as_cases(examples_in(TICKETS))
 
 
 @pytest.fixture
@@ -21,7 +22,8 @@ def new_learner(tiny_config):
         training = config.training.model_copy(update={"min_steps": 40})
         config = config.model_copy(update={"training": training})
         torch.manual_seed(0)
-        return ClassifierLearner(config, choose_origin(config, [], None, print), EXAMPLES)
+        origin = choose_origin(config, [], None, print)
+        return ClassifierLearner(config, origin, labelled(config, origin, examples_in(TICKETS)))
 
     return make
 

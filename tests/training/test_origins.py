@@ -26,6 +26,7 @@ from tests.support import (
     TICKETS,
     examples_in,
     folder_of,
+    labelled,
     write_rows,
     write_tiny_encoder,
 )
@@ -63,9 +64,10 @@ def test_a_classifier_keeps_what_it_knew_of_each_label(desk):
     config = read_config("classifier")
     origin = choose_origin(config, TICKET_TEXTS, folder_of(desk), print)
     examples = [*examples_in(TICKETS), Example("Sell me more", "a new first label")]
-    untrained = ClassifierLearner(config, origin, examples).eval().in_torch()
-    labels = [result.label for result in untrained.classify(TICKET_TEXTS)]
-    assert labels == [label for _, label in examples[:-1]]
+    data = labelled(config, origin, examples)
+    head = ClassifierLearner(config, origin, data).network.output.weight.detach()
+    assert data.labels == ["a new first label", *origin.outputs]
+    torch.testing.assert_close(head[1:], origin.weights["output.weight"], atol=0.05, rtol=0)
 
 
 def test_train_goes_on_from_a_stored_model(news, tmp_path):

@@ -1,69 +1,51 @@
-"""The Lightning module of the N-to-1 attention classifier."""
+"""The Lightning module that fine-tunes an encoder as an N-to-1 attention classifier."""
 
-import random
-from collections.abc import Sequence
-from pathlib import Path
-from statistics import fmean
-from typing import Any
+import torch
+from torch import nn
 
-import numpy as np
-from torch import Tensor
-from torch.nn import functional
-
-from gistline_models.batching import Arrays, piece_arrays
-from gistline_models.classifier import Classifier
 from gistline_models.config import ClassifierConfig
-from gistline_models.graphs import Graph
-from gistline_models.manifest import CLASSIFY_GRAPH
 from gistline_models.networks.classifier import AttentionClassifier
-from gistline_models.pieces import PieceReader
-from gistline_training.examples import Example, label_key
-from gistline_training.learner import Learner, Report
+from gistline_models.tiers import ENCODER
+from gistline_training.examples import label_key
+from gistline_training.hardware import has_native_bf16
+from gistline_training.label_learner import LabelLearner
+from gistline_training.labelled import Labelled
+from gistline_training.minimize import minimize
 from gistline_training.origins import Origin
-from gistline_training.stages import Stage, classifier_stages
+
+HEAD_SAMPLE_PIECES = 30_000
+# A head that starts too sure leaves the encoder nothing to learn.
+HEAD_PENALTY = 0.1
 
 
-class ClassifierLearner(Learner):
-    network: AttentionClassifier
-    dev_metric = "mean chance of the right label"
+class ClassifierLearner(LabelLearner):
+    kind = ENCODER
 
-    def __init__(
-        self, config: ClassifierConfig, origin: Origin, examples: Sequence[Example]
-    ) -> None:
-        self.reader = PieceReader(origin.tokenizer_file, config.encoder.window)
-        self.readings = self.reader.read([example.text for example in examples])
-        super().__init__(config.training, [len(reading.pieces) for reading in self.readings])
-        self.labels = sorted({example.target for example in examples})
-        indices = {label: index for index, label in enumerate(self.labels)}
-        self.targets = np.array([indices[example.target] for example in examples])
-        self.network = AttentionClassifier(origin.encoder, len(self.labels), config.encoder.dropout)
+    def __init__(self, config: ClassifierConfig, origin: Origin, data: Labelled) -> None:
+        super().__init__(config.training, data, data.passages)
+        self.network = AttentionClassifier(origin.encoder, len(data.labels), config.encoder.dropout)
+        for weight in self.network.output.parameters():
+            nn.init.zeros_(weight)
         old = {label_key(label): row for row, label in enumerate(origin.outputs)}
-        rows = {row: old[key] for row, key in enumerate(map(label_key, self.labels)) if key in old}
+        rows = {row: old[key] for row, key in enumerate(map(label_key, data.labels)) if key in old}
         origin.lend(self.network, ["output.weight", "output.bias"], rows)
+        self._fit_head()
 
-    def collate(self, rows: list[int], rng: random.Random) -> Arrays:
-        return piece_arrays([self.readings[row] for row in rows]) | {"labels": self.targets[rows]}
-
-    def loss(self, batch: dict[str, Tensor]) -> Tensor:
-        logits = self.network(batch["pieces"], batch["piece_mask"])
-        return functional.cross_entropy(logits, batch["labels"])
-
-    def stages(self) -> dict[str, Stage]:
-        return classifier_stages(self.network)
-
-    def runtime(self, graphs: dict[str, Graph], threads: int | None) -> Classifier:
-        return Classifier("training", self.reader, self.labels, graphs[CLASSIFY_GRAPH], threads)
-
-    def dev_score(self, dev: Sequence[Example]) -> float:
-        # On a few hundred rows, this is far steadier than accuracy.
-        results = self.in_torch().classify([row.text for row in dev], top_k=len(self.labels))
-        spelling = {label_key(label): label for label in self.labels}
-        return 100 * fmean(
-            result.scores.get(spelling.get(label_key(row.target)), 0.0)
-            for result, row in zip(results, dev, strict=True)
+    def _fit_head(self) -> None:
+        """On the encoder as it is, since a random head's gradients would damage the encoder."""
+        rows = self.data.balanced_sample(HEAD_SAMPLE_PIECES)
+        self.network.eval()
+        with torch.autocast("cpu", enabled=has_native_bf16(gpu=False)):
+            views = self.in_torch().embed(self.passages.take(rows), 1).states
+        states = torch.from_numpy(views[:, -1])
+        self.network.train()
+        head, targets = self.network.output, torch.from_numpy(self.data.truth(rows.tolist()))
+        start = head.weight.detach().clone()
+        penalty = HEAD_PENALTY * states.square().sum(dim=1).mean() / len(rows)
+        minimize(
+            lambda: (
+                self.label_loss(head(states), targets)
+                + penalty * (head.weight - start).square().sum()
+            ),
+            list(head.parameters()),
         )
-
-    def finish(
-        self, folder: Path, graphs: dict[str, Graph], dev: Sequence[Example], report: Report
-    ) -> dict[str, Any]:
-        return {"labels": self.labels}

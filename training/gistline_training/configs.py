@@ -10,7 +10,7 @@ from gistline_models.config import ModelConfig, Task
 from gistline_models.errors import GistlineError, describe
 
 PRESETS = Path(__file__).parent / "presets"
-DEFAULT_PRESETS: dict[Task, str] = {"summarizer": "default", "classifier": "accurate"}
+DEFAULT_PRESETS: dict[Task, str] = {"summarizer": "default", "classifier": "cascade"}
 
 
 def read_config(
@@ -18,14 +18,11 @@ def read_config(
 ) -> ModelConfig:
     if preset and file:
         raise GistlineError("Give a preset or a config file, not both.")
-    presets = {path.stem: _read_yaml(path) for path in sorted(PRESETS.glob("*.yaml"))}
+    presets = {path.stem: _read_preset(path.stem) for path in sorted(PRESETS.glob("*.yaml"))}
     fitting = [name for name, fields in presets.items() if fields["task"] == task]
     if preset and preset not in fitting:
         raise GistlineError(f'No {task} preset "{preset}". The presets: {", ".join(fitting)}.')
-    fields = presets[preset or DEFAULT_PRESETS[task]]
-    for section, given in (_read_yaml(file) if file else {}).items():
-        both_maps = isinstance(given, dict) and isinstance(fields.get(section), dict)
-        fields[section] = fields[section] | given if both_maps else given
+    fields = _laid_over(presets[preset or DEFAULT_PRESETS[task]], _read_yaml(file) if file else {})
     if encoder and isinstance(fields["encoder"], dict):
         fields["encoder"]["pretrained"] = encoder
     if fields["task"] != task:
@@ -34,6 +31,19 @@ def read_config(
         return TypeAdapter(ModelConfig).validate_python(fields)
     except ValidationError as error:
         raise GistlineError(f"{file} is not a valid config: {describe(error)}") from None
+
+
+def _read_preset(name: str) -> dict[str, Any]:
+    fields = _read_yaml(PRESETS / f"{name}.yaml")
+    base = fields.pop("extends", None)
+    return _laid_over(_read_preset(base), fields) if base else fields
+
+
+def _laid_over(fields: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    for section, given in changes.items():
+        both_maps = isinstance(given, dict) and isinstance(fields.get(section), dict)
+        fields[section] = fields[section] | given if both_maps else given
+    return fields
 
 
 def _read_yaml(file: Path) -> dict[str, Any]:

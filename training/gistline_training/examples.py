@@ -19,10 +19,31 @@ class Example(NamedTuple):
 
 
 class Case(NamedTuple):
-    """A row to score."""
+    """A row of a file."""
 
     text: str
-    references: list[str]  # its summaries, or its one label
+    references: list[str]  # its summaries, or its labels
+
+
+class LabelGoal(NamedTuple):
+    """What is asked of a classifier."""
+
+    multi_label: bool = False
+    precision: float | None = None
+    separator: str | None = None  # of the labels in a cell
+
+
+def as_cases(examples: Sequence[Example]) -> list[Case]:
+    return [Case(text, [target]) for text, target in examples]
+
+
+def as_examples(cases: Sequence[Case]) -> list[Example]:
+    return [Example(text, target) for text, [target] in cases]
+
+
+def text_key(text: str) -> str:
+    """Texts with one key are copies."""
+    return clean(text).lower()
 
 
 def label_key(label: str) -> str:
@@ -30,34 +51,36 @@ def label_key(label: str) -> str:
     return " ".join(clean(label).lower().split())
 
 
-def fingerprint(examples: Sequence[Example]) -> str:
+def fingerprint(cases: Sequence[Case]) -> str:
     digest = hashlib.sha256()
-    for example in examples:
-        digest.update(json.dumps(example).encode())
+    for text, references in cases:
+        digest.update(json.dumps([text, *references]).encode())
     return digest.hexdigest()
 
 
-def split_off_dev(
-    examples: Sequence[Example], task: Task, seed: int
-) -> tuple[list[Example], list[Example]]:
+def count_labels(cases: Sequence[Case]) -> Counter[str]:
+    return Counter(label for case in cases for label in case.references)
+
+
+def split_off_dev(cases: Sequence[Case], task: Task, seed: int) -> tuple[list[Case], list[Case]]:
     """Holds out a tenth of a small file and a twentieth of a large one, up to 1,000 rows.
 
     Copies of a text stay on one side, and a label keeps at least half its rows for training.
     """
-    if len(examples) < FEWEST_TO_SPLIT:
-        return list(examples), []
-    wanted = min(max(len(examples) // 20, min(len(examples) // 10, 200)), 1000)
+    if len(cases) < FEWEST_TO_SPLIT:
+        return list(cases), []
+    wanted = min(max(len(cases) // 20, min(len(cases) // 10, 200)), 1000)
     copies = defaultdict(list)
-    for example in examples:
-        copies[clean(example.text).lower()].append(example)
+    for case in cases:
+        copies[text_key(case.text)].append(case)
     groups = list(copies.values())
     random.Random(seed).shuffle(groups)
 
-    spare = {label: rows // 2 for label, rows in Counter(e.target for e in examples).items()}
-    train: list[Example] = []
-    dev: list[Example] = []
+    spare = {label: rows // 2 for label, rows in count_labels(cases).items()}
+    train: list[Case] = []
+    dev: list[Case] = []
     for group in groups:
-        taken = Counter(example.target for example in group if task == "classifier")
+        taken = count_labels(group if task == "classifier" else [])
         if len(dev) + len(group) <= wanted and all(spare[key] >= n for key, n in taken.items()):
             dev += group
             spare |= {label: spare[label] - rows for label, rows in taken.items()}

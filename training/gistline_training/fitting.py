@@ -16,9 +16,8 @@ from pytorch_lightning.utilities.exceptions import SIGTERMException
 
 from gistline_models.batching import usable_cores
 from gistline_models.errors import GistlineError
-from gistline_training.examples import Example
 from gistline_training.hardware import has_native_bf16, keep_freed_memory, return_freed_memory
-from gistline_training.learner import Learner, Report
+from gistline_training.learner import Learner, Report, Row
 
 WARM_UP = 0.06
 CHECKS = (0.15, 0.35, 0.55, 0.7, 0.85, 1.0)
@@ -43,12 +42,11 @@ class Schedule(Callback):
     """Sets the learning rate from the share of the run that is done, and ends the run."""
 
     def __init__(
-        self, learner: Learner, dev: Sequence[Example], budget: Budget | None, report: Report
+        self, learner: Learner[Any], dev: Sequence[Any], budget: Budget | None, report: Report
     ) -> None:
         self.learner, self.dev, self.budget, self.report = learner, dev, budget, report
         self.steps_per_epoch = len(learner.epoch(random.Random(0)))
-        recipe = learner.recipe
-        self.planned_steps = max(recipe.epochs * self.steps_per_epoch, recipe.min_steps)
+        self.planned_steps = max(learner.epochs() * self.steps_per_epoch, learner.recipe.min_steps)
         self.steps = 0
         self.progress = 0.0
         self.checks = list(CHECKS)
@@ -136,7 +134,7 @@ class Fitted:
 
 
 def fit(
-    learner: Learner, dev: Sequence[Example], budget: Budget | None, seed: int, report: Report
+    learner: Learner[Row], dev: Sequence[Row], budget: Budget | None, seed: int, report: Report
 ) -> Fitted:
     """Leaves the learner on the CPU, in evaluation mode, with its best weights."""
     gpu = torch.cuda.is_available()

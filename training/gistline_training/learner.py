@@ -3,31 +3,28 @@
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
-from typing import Any
+from typing import Generic, TypeVar
 
 import torch
 from pytorch_lightning import LightningModule
 from torch import Tensor, nn
 
 from gistline_models.batching import Arrays
-from gistline_models.classifier import Classifier
 from gistline_models.config import TrainingConfig
-from gistline_models.graphs import Graph
-from gistline_models.summarizer import Summarizer
-from gistline_training.examples import Example
+from gistline_training.examples import Case, Example
 from gistline_training.stages import Stage
 
 # Long texts get smaller batches, which bounds memory.
 PIECES_PER_ROW = 128
+EPOCHS_TIMES_ROOT_PIECES, FEWEST_EPOCHS, MOST_EPOCHS = 1500, 2, 8
 
 Report = Callable[[str], None]
+Row = TypeVar("Row", Example, Case)
 
 
-class Learner(LightningModule, ABC):
+class Learner(LightningModule, ABC, Generic[Row]):
     network: nn.Module
     dev_metric: str
-    tuning_passes = 0  # over the dev rows, in `finish`
 
     def __init__(self, training: TrainingConfig, lengths: Sequence[int]) -> None:
         super().__init__()
@@ -45,25 +42,21 @@ class Learner(LightningModule, ABC):
         """The network as the graphs that the runtime calls, by file name."""
 
     @abstractmethod
-    def runtime(self, graphs: dict[str, Graph], threads: int | None) -> Summarizer | Classifier:
-        """The product's own runtime over these graphs, whether in torch or in ONNX."""
-
-    @abstractmethod
-    def dev_score(self, dev: Sequence[Example]) -> float:
+    def dev_score(self, dev: Sequence[Row]) -> float:
         """Ranks checkpoints: higher is better."""
-
-    @abstractmethod
-    def finish(
-        self, folder: Path, graphs: dict[str, Graph], dev: Sequence[Example], report: Report
-    ) -> dict[str, Any]:
-        """Tunes the exported model, writes its other files, and gives its manifest fields."""
 
     def rate_factor(self, passes: float) -> float:
         """Scales the learning rates, for a run that looks set to make so many passes."""
         return 1.0
 
-    def in_torch(self) -> Any:
-        return self.runtime({name: stage.run for name, stage in self.stages().items()}, threads=1)
+    def peak_rate(self, name: str) -> float:
+        """Of the parameter with this name."""
+        return self.recipe.encoder_rate if name.startswith("encoder.") else self.recipe.head_rate
+
+    def epochs(self) -> int:
+        """Unless the config says, more text takes fewer passes: 4 for 10,000 short rows."""
+        usual = round(EPOCHS_TIMES_ROOT_PIECES / sum(self.lengths) ** 0.5)
+        return self.recipe.epochs or min(max(usual, FEWEST_EPOCHS), MOST_EPOCHS)
 
     def epoch(self, rng: random.Random) -> list[list[int]]:
         """Shuffled batches of texts of similar length, so that little time goes to padding."""
@@ -92,10 +85,8 @@ class Learner(LightningModule, ABC):
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for name, parameter in self.network.named_parameters():
             if parameter.requires_grad:
-                pretrained = name.startswith("encoder.")
-                rate = self.recipe.encoder_rate if pretrained else self.recipe.head_rate
                 decay = self.recipe.weight_decay if parameter.dim() > 1 else 0.0
-                groups.setdefault((rate, decay), []).append(parameter)
+                groups.setdefault((self.peak_rate(name), decay), []).append(parameter)
         return torch.optim.AdamW(
             [
                 {"params": parameters, "peak_rate": rate, "weight_decay": decay}

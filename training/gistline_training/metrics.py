@@ -1,7 +1,6 @@
-"""ROUGE, accuracy and macro-F1, each from 0 to 100, and their confidence intervals."""
+"""ROUGE from 0 to 100, and the confidence interval of a mean."""
 
 import unicodedata
-from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from statistics import fmean
@@ -73,13 +72,3 @@ def interval(values: NDArray[np.float64]) -> tuple[float, float]:
     resampled = [rng.choice(values, len(values)).mean() for _ in range(RESAMPLES)]
     low, high = np.percentile(resampled, [2.5, 97.5]).tolist()
     return round(low, 2), round(high, 2)
-
-
-def label_scores(answers: Sequence[str], references: Sequence[str]) -> dict[str, float]:
-    """Macro-F1 averages over every label that is a reference or an answer."""
-    right = Counter(a for a, reference in zip(answers, references, strict=True) if a == reference)
-    mentions = Counter(answers) + Counter(references)
-    return {
-        "accuracy": 100 * right.total() / len(references),
-        "macro_f1": 100 * fmean(2 * right[label] / count for label, count in mentions.items()),
-    }

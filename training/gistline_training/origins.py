@@ -7,10 +7,12 @@ from pathlib import Path
 from torch import Tensor, nn
 
 from gistline_models.config import EncoderShape, ModelConfig
+from gistline_models.errors import GistlineError
 from gistline_models.loading import read_entries
 from gistline_models.manifest import TOKENIZER, read_manifest
 from gistline_models.networks.encoder import Encoder
 from gistline_models.starters import STARTERS, starter_for
+from gistline_models.tiers import ENCODER, kinds_in
 from gistline_training.language import is_english
 from gistline_training.learner import Report
 from gistline_training.pretrained import load_pretrained
@@ -67,6 +69,11 @@ def choose_origin(
 def _from_model(config: ModelConfig, parent: Path | None, english: bool) -> Origin:
     folder = parent or STARTERS[starter_for(config.task)]
     manifest = read_manifest(folder)
+    if manifest.config.task == "classifier" and ENCODER not in kinds_in(manifest.config):
+        raise GistlineError(
+            f"{manifest.tag} is a student alone, with no encoder to go on from. "
+            "Train without --from, or from a cascade or accurate model."
+        )
     weights = stored_weights(folder, manifest)
     encoder = Encoder(manifest.encoder_shape, config.encoder.dropout)
     encoder.load_state_dict({name: weights.pop(f"encoder.{name}") for name in encoder.state_dict()})

@@ -7,14 +7,16 @@ from safetensors.torch import load_file
 
 from gistline_models.classifier import Classifier
 from gistline_models.errors import GistlineError
+from gistline_models.graphs import OnnxGraph
 from gistline_models.loading import load_folder
 from gistline_models.manifest import WEIGHTS, Manifest, checksum, read_manifest, verify
 from gistline_models.networks.classifier import AttentionClassifier
 from gistline_models.networks.encoder import Encoder
 from gistline_models.networks.summarizer import PointerSummarizer
 from gistline_models.summarizer import Summarizer
+from gistline_models.tiers import ENCODER, STUDENT
 from gistline_training.quantize import read_weights
-from gistline_training.stages import classifier_stages, summarizer_stages
+from gistline_training.stages import label_stage, summarizer_stages
 
 
 def stored_weights(folder: Path, manifest: Manifest) -> dict[str, torch.Tensor]:
@@ -28,14 +30,14 @@ def stored_weights(folder: Path, manifest: Manifest) -> dict[str, torch.Tensor]:
     return {
         name.removeprefix("network."): torch.tensor(weight)
         for graph in manifest.checksums
-        if graph.endswith(".onnx")
+        if graph.endswith(".onnx") and graph != STUDENT.graph_file
         for name, weight in read_weights(folder / graph).items()
         if name.startswith("network.")
     }
 
 
 def load_in_torch(folder: Path) -> Summarizer | Classifier:
-    """The model before export, to compare the export against."""
+    """The model before export, to compare the export against. A student stays exported."""
     manifest = read_manifest(folder)
     weights = stored_weights(folder, manifest)
     encoder = Encoder(manifest.encoder_shape, dropout=0)
@@ -45,6 +47,8 @@ def load_in_torch(folder: Path) -> Summarizer | Classifier:
         stages = summarizer_stages(network)
     else:
         network = AttentionClassifier(encoder, len(weights["output.bias"]), dropout=0)
-        stages = classifier_stages(network)
+        stages = {ENCODER.graph_file: label_stage(network)}
     network.load_state_dict(weights, strict=False)  # format 1 has no `sharing`
-    return load_folder(folder, threads=1, open_graph=lambda file: stages[file.name].run)
+    return load_folder(
+        folder, 1, lambda file: stages[file.name].run if file.name in stages else OnnxGraph(file)
+    )

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gistline_models.batching import Arrays, piece_arrays, source_arrays
+from gistline_models.batching import Arrays, source_arrays
 from gistline_models.decoder import MEMORY, NEXT, STATE, GraphDecoder
-from gistline_models.manifest import CLASSIFY_GRAPH, ENCODE_GRAPH, STEP_GRAPH
+from gistline_models.manifest import ENCODE_GRAPH, STEP_GRAPH
 from gistline_models.pieces import WordReading
 from gistline_models.vocabulary import Source, Vocabulary
 from gistline_models.words import Word
@@ -68,13 +68,17 @@ def summarizer_stages(network: nn.Module) -> dict[str, Stage]:
     return {ENCODE_GRAPH: encode_stage, STEP_GRAPH: step_stage}
 
 
-def classifier_stages(network: nn.Module) -> dict[str, Stage]:
-    """Wraps any network that maps pieces to logits."""
+def label_stage(network: nn.Module) -> Stage:
+    """Wraps any network that maps windows of pieces to logits and a pooled state."""
 
     def classify(inputs: Tensors) -> Tensors:
-        return {"probabilities": network(**inputs).float().softmax(-1)}
+        return dict(zip(("logits", "states"), network(**inputs), strict=True))
 
-    return {CLASSIFY_GRAPH: Stage(network, classify, lambda scale: piece_arrays(_sources(scale)))}
+    def sample(scale: int) -> Arrays:
+        pieces = np.zeros((scale, scale + 3, 4 * scale), dtype=np.int64)
+        return {"pieces": pieces, "piece_mask": pieces == 0}
+
+    return Stage(network, classify, sample)
 
 
 def _sources(scale: int) -> list[Source]:

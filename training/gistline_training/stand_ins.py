@@ -21,7 +21,7 @@ LEAST_LIKENESS = 0.5
 @torch.no_grad()
 def word_vectors(words: Sequence[str], reader: PieceReader, table: Tensor) -> Tensor:
     """The mean of each word's pieces."""
-    pieces = [reading.pieces[1:-1] or [0] for reading in reader.read(words)]
+    pieces = [row.tolist() or [0] for row in reader.read(words).rows()]
     starts = torch.tensor([0, *map(len, pieces)]).cumsum(0)[:-1]
     flat = torch.tensor([piece for word in pieces for piece in word], dtype=torch.long)
     return functional.embedding_bag(flat, table, starts)

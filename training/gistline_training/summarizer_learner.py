@@ -1,13 +1,10 @@
 """The Lightning module of the default summarizer."""
 
-import json
 import random
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from itertools import islice
-from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 import torch
@@ -19,18 +16,18 @@ from gistline_models.config import SummarizerConfig
 from gistline_models.decoder import GraphDecoder
 from gistline_models.graphs import Graph
 from gistline_models.lengths import room_left
-from gistline_models.manifest import ENCODE_GRAPH, STEP_GRAPH, VOCABULARY, Style
+from gistline_models.manifest import ENCODE_GRAPH, STEP_GRAPH, Style
 from gistline_models.networks.summarizer import PointerSummarizer
 from gistline_models.pieces import PieceReader
 from gistline_models.summarizer import Summarizer
 from gistline_models.vocabulary import END, RESERVED, UNKNOWN, Vocabulary
 from gistline_training.examples import Example
-from gistline_training.learner import Learner, Report
+from gistline_training.learner import Learner
 from gistline_training.metrics import rouge_tokens
 from gistline_training.origins import Origin
 from gistline_training.stages import Stage, summarizer_stages
 from gistline_training.stand_ins import with_stand_ins, word_vectors
-from gistline_training.tuning import mean_overlap, tune
+from gistline_training.tuning import mean_overlap
 from gistline_training.word_choice import choose_words
 
 LONGEST_SUMMARY = 64
@@ -47,10 +44,9 @@ def _stems(word: str) -> tuple[str, ...]:
     return tuple(rouge_tokens(word) or [word])
 
 
-class SummarizerLearner(Learner):
+class SummarizerLearner(Learner[Example]):
     network: PointerSummarizer
     dev_metric = "mean of ROUGE-1 and ROUGE-2"
-    tuning_passes = 3
 
     def __init__(
         self, config: SummarizerConfig, origin: Origin, examples: Sequence[Example]
@@ -152,15 +148,10 @@ class SummarizerLearner(Learner):
             "training", self.reader, self.vocabulary, decoder, self.style, self.search.beam, threads
         )
 
+    def in_torch(self) -> Summarizer:
+        return self.runtime({name: stage.run for name, stage in self.stages().items()}, threads=1)
+
     def dev_score(self, dev: Sequence[Example]) -> float:
         greedy = self.in_torch()
         greedy.beam = 1
         return mean_overlap(greedy, dev)
-
-    def finish(
-        self, folder: Path, graphs: dict[str, Graph], dev: Sequence[Example], report: Report
-    ) -> dict[str, Any]:
-        (folder / VOCABULARY).write_text(json.dumps(list(self.entries)), encoding="utf-8")
-        if dev:
-            self.style = tune(self.runtime(graphs, threads=None), self.search, dev, report)
-        return {"style": self.style}

@@ -65,9 +65,10 @@ class Encoder(nn.Module):
 
     def forward(self, pieces: Tensor, piece_mask: Tensor) -> Tensor:
         """[text, piece] to [text, piece, dim]."""
+        return self.after_each_layer(pieces, piece_mask)[-1]
+
+    def after_each_layer(self, pieces: Tensor, piece_mask: Tensor) -> list[Tensor]:
         states = self.pieces(pieces) + self.positions.weight[: pieces.shape[1]]
         states = self.dropout(self.norm(states))
         padding = torch.where(piece_mask, 0.0, MASKED)[:, None, None, :]
-        for layer in self.layers:
-            states = layer(states, padding)
-        return states
+        return [states := layer(states, padding) for layer in self.layers]

@@ -1,12 +1,14 @@
 task: classifier
 encoder:
   pretrained: null
-  window: 256
+  window: 128
+  windows: 16
   dropout: 0.1
+student: null
 training:
-  epochs: 5
-  min_steps: 100
+  epochs: null
+  min_steps: 60
   batch_size: 32
   encoder_rate: 1.0e-4
-  head_rate: 3.0e-3
+  head_rate: 1.0e-3
   weight_decay: 0.01

@@ -1,0 +1,60 @@
+"""Explains a label by deleting parts of the text, and seeing how far its log-odds fall."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from gistline_models.cascade import Cascade
+from gistline_models.passages import Floats
+from gistline_models.pieces import PieceReader
+from gistline_models.results import Evidence
+from gistline_models.words import spans_in
+
+# A text is cut into runs of words, and the weightiest are cut again: 48 deletions at most.
+RUNS, REFINED_RUNS, PARTS = 24, 6, 4
+MOST_SPANS, LEAST_WEIGHT = 10, 0.02
+NOTHING_LEFT = -1e6  # the log-odds of a text whose only word is deleted
+
+Run = tuple[int, int]  # the first word, and the one after the last
+
+
+def driving_spans(
+    text: str, reader: PieceReader, cascade: Cascade, depth: int, threads: int
+) -> list[Evidence]:
+    """`depth` is that of the text's own answer, so that the same networks are explained."""
+    [reading] = reader.read_words([text])
+    spans = spans_in(text, reading.words)
+    start, end = spans[0][0], spans[-1][1]
+    [whole] = cascade.judge(reader.read([text]), threads, depth).logits
+    label = int(whole.argmax())
+
+    def log_odds(logits: Floats) -> Floats:
+        if cascade.calibration.label_thresholds:
+            return logits[:, label]
+        return logits[:, label] - np.logaddexp.reduce(np.delete(logits, label, axis=1), axis=1)
+
+    def weigh(runs: list[Run]) -> dict[Run, float]:
+        cut = [text[start : spans[a][0]] + text[spans[b - 1][1] : end] for a, b in runs]
+        passages = reader.read([text[start:end], *cut])
+        left = np.flatnonzero(passages.lengths)
+        odds = np.full(len(passages), NOTHING_LEFT)
+        odds[left] = log_odds(cascade.judge(passages.take(left), threads, depth).logits)
+        return dict(zip(runs, (odds[0] - odds[1:]).tolist(), strict=True))
+
+    drops = weigh(_divide((0, len(spans)), RUNS))
+    if len(spans) > RUNS:
+        weightiest = sorted(drops, key=drops.__getitem__, reverse=True)[:REFINED_RUNS]
+        drops = weigh([part for run in weightiest for part in _divide(run, PARTS)])
+    ranked = sorted(drops.items(), key=lambda item: -item[1])[:MOST_SPANS]
+    kept = {(spans[a][0], spans[b - 1][1]): drop for (a, b), drop in ranked if drop > 0}
+    total = sum(kept.values())
+    return [
+        Evidence(text=text[slice(*span)], span=span, weight=round(drop / total, 3))
+        for span, drop in kept.items()
+        if drop >= LEAST_WEIGHT * total
+    ]
+
+
+def _divide(run: Run, parts: int) -> list[Run]:
+    edges = np.unique(np.linspace(*run, parts + 1).round().astype(int))
+    return list(pairwise(edges.tolist()))

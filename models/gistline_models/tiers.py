@@ -1,0 +1,92 @@
+"""One network of a classifier, and how passages are fed to it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gistline_models.batching import PIECES_PER_CALL, Arrays, side_by_side
+from gistline_models.config import ClassifierConfig
+from gistline_models.familiarity import Familiarity
+from gistline_models.graphs import Graph
+from gistline_models.passages import Floats, Integers, Passages, Windows
+
+
+class TierKind(NamedTuple):
+    graph_file: str
+    familiarity_file: str
+    pieces_per_call: int
+    width_step: int
+
+
+# The student's calls are so cheap that fewer and larger ones gain more than padding costs.
+STUDENT = TierKind("student.onnx", "student-familiarity.npz", 2048, 4)
+ENCODER = TierKind("classify.onnx", "familiarity.npz", PIECES_PER_CALL, 2)
+
+
+def kinds_in(config: ClassifierConfig) -> list[TierKind]:
+    if config.student is None:
+        return [ENCODER]
+    return [STUDENT] if config.student.alone else [STUDENT, ENCODER]
+
+
+class Opinion(NamedTuple):
+    logits: Floats  # [text, label]
+    distances: Floats  # [text, measure]
+
+
+class Embedding(NamedTuple):
+    logits: Floats
+    states: Floats  # [text, view, dim]
+
+
+@dataclass(frozen=True)
+class Tier:
+    kind: TierKind
+    graph: Graph
+    windows: Windows
+    familiarity: Familiarity | None = None
+
+    def consult(self, passages: Passages, threads: int) -> Opinion:
+        return Opinion(*self._run(passages, threads, states=False))
+
+    def embed(self, passages: Passages, threads: int) -> Embedding:
+        return Embedding(*self._run(passages, threads, states=True))
+
+    def _run(self, passages: Passages, threads: int, states: bool) -> list[Floats]:
+        def run(rows: Integers) -> list[Floats]:
+            arrays = self.windows.arrays(passages.take(rows))
+            outputs = self.graph(arrays)
+            logits = outputs["logits"]
+            if states:
+                return [logits, outputs["states"]]
+            if self.familiarity is None:
+                return [logits, np.zeros((len(rows), 0))]
+            labels = logits.argmax(axis=1)
+            return [logits, self.familiarity.distances(arrays, outputs["states"], labels)]
+
+        batches = self._batches(passages)
+        places = np.concatenate(batches).argsort()
+        parts = zip(*side_by_side(run, batches, threads), strict=True)
+        return [np.concatenate(part)[places] for part in parts]
+
+    def _batches(self, passages: Passages) -> list[Integers]:
+        """Of one shape each, so that no answer depends on its batch mates. Largest first."""
+        counts, widths = self.windows.shapes(passages.lengths)
+        order = np.lexsort((-widths, -counts))
+        changes = np.flatnonzero(np.diff(counts[order]) | np.diff(widths[order])) + 1
+        batches = []
+        for rows in np.split(order, changes):
+            most = max(self.kind.pieces_per_call // (counts[rows[0]] * widths[rows[0]]), 1)
+            batches += np.array_split(rows, -(-len(rows) // most))
+        return batches
+
+
+def from_format_2(graph: Graph) -> Graph:
+    """Up to format 2, a classifier's graph read one window and gave probabilities."""
+
+    def run(arrays: Arrays) -> Arrays:
+        chances = graph({name: array[:, 0] for name, array in arrays.items()})["probabilities"]
+        return {"logits": np.log(np.maximum(chances, 1e-30))}
+
+    return run

@@ -1,0 +1,92 @@
+"""Trains a classifier: fine-tune the encoder, distil the student, calibrate."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from torch import Tensor
+
+from gistline_models.cascade import Cascade
+from gistline_models.classifier import Classifier
+from gistline_models.config import ClassifierConfig, StudentConfig
+from gistline_models.pieces import PieceReader
+from gistline_models.tiers import Tier, kinds_in
+from gistline_training.calibration import ENOUGH_ROWS, calibrate
+from gistline_training.classifier_learner import ClassifierLearner
+from gistline_training.examples import Case, LabelGoal
+from gistline_training.job import Job, Trained, thinned
+from gistline_training.label_learner import LabelLearner
+from gistline_training.labelled import Labelled, label_names
+from gistline_training.origins import Origin
+from gistline_training.strangeness import learn_familiarity
+from gistline_training.student_learner import StudentLearner, piece_vectors
+from gistline_training.transfer import teach
+
+CALIBRATION_CHARACTERS = 2_000_000
+# Of a time budget: the student's share and its bounds, and the share of that which goes to lessons.
+STUDENT_SHARE, STUDENT_SECONDS, LESSONS_SHARE = 0.25, (15, 60), 0.4
+LEAST_STUDENT_SECONDS = 9
+
+
+def train_classifier(
+    job: Job,
+    config: ClassifierConfig,
+    origin: Origin,
+    cases: Sequence[Case],
+    dev: Sequence[Case],
+    goal: LabelGoal,
+) -> Trained:
+    labels = sorted({label for case in cases for label in case.references})
+    reader = PieceReader(origin.tokenizer_file, config.encoder.reach)
+    rows = [*cases, *label_names(labels)]
+    data = Labelled(rows, labels, goal.multi_label, reader, config.encoder.window)
+    if cut := int(data.passages.truncated.sum()):
+        job.report(f"{cut:,} texts are read only up to their first {reader.window:,} pieces")
+
+    student_seconds = 0.0
+    if job.deadline and config.student:
+        least, most = STUDENT_SECONDS
+        student_seconds = min(max(STUDENT_SHARE * (job.deadline - time.monotonic()), least), most)
+    learner = ClassifierLearner(config, origin, data)
+    fitted = job.fit(learner, dev if len(dev) >= ENOUGH_ROWS else [], len(dev), student_seconds)
+    tiers = [_as_tier(job, learner)]
+    table = origin.encoder.pieces.weight.data
+    if config.student:
+        tiers.insert(0, _distil(job, config.student, tiers[0], table, data))
+    if len(kinds_in(config)) < len(tiers):
+        (job.folder / tiers.pop().kind.graph_file).unlink()
+    else:
+        job.keep_weights(learner)
+
+    unseen_distances = []
+    for place, tier in enumerate(tiers):
+        familiarity, distances = learn_familiarity(tier, data, len(table), wording=place == 0)
+        familiarity.write(job.folder / tier.kind.familiarity_file)
+        tiers[place] = replace(tier, familiarity=familiarity)
+        unseen_distances.append(distances)
+    # Copies of a row are no further evidence.
+    distinct = list({(text, *names): Case(text, names) for text, names in dev}.values())
+    held_out = data.other(thinned(distinct, CALIBRATION_CHARACTERS))
+    calibration = calibrate(tiers, held_out, unseen_distances, goal.precision, job.report)
+    model = Classifier("training", reader, labels, Cascade(tiers, calibration))
+    return Trained(model, fitted, {"labels": labels, "calibration": calibration})
+
+
+def _distil(job: Job, config: StudentConfig, teacher: Tier, table: Tensor, data: Labelled) -> Tier:
+    job.report("Distilling the student")
+    now = time.monotonic()
+    deadline = now + LESSONS_SHARE * (job.deadline - now) if job.deadline else math.inf
+    vectors = piece_vectors(teacher, table, data)
+    lessons = teach(teacher, data, config.transfer_pieces, deadline, job.seed)
+    learner = StudentLearner(config, vectors, data, lessons)
+    if job.deadline:
+        # A late start must not leave it untrained.
+        job = replace(job, deadline=max(job.deadline, time.monotonic() + LEAST_STUDENT_SECONDS))
+    job.fit(learner, [], rows_after=0)
+    return _as_tier(job, learner)
+
+
+def _as_tier(job: Job, learner: LabelLearner) -> Tier:
+    [graph] = job.export(learner).values()
+    return Tier(learner.kind, graph, learner.windows)

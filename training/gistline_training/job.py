@@ -1,0 +1,62 @@
+"""One run of `train`: where it writes, how long it may take, and its steps for any network."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from safetensors.torch import save_file
+
+from gistline_models.classifier import Classifier
+from gistline_models.graphs import Graph, OnnxGraph
+from gistline_models.manifest import WEIGHTS
+from gistline_models.summarizer import Summarizer
+from gistline_training.export import export
+from gistline_training.fitting import Budget, Fitted, fit
+from gistline_training.learner import Learner, Report, Row
+
+# Checkpoints are compared on this much of the dev rows, so that checks stay quick.
+CHECK_CHARACTERS = 160_000
+EXPORT_SECONDS_PER_GRAPH, EXPORTED_WEIGHTS_PER_SECOND = 5, 8e6
+
+
+class Trained(NamedTuple):
+    model: Summarizer | Classifier
+    fitted: Fitted
+    fields: dict[str, Any]  # of the manifest
+
+
+def thinned(rows: Sequence[Row], characters: int) -> Sequence[Row]:
+    return rows[:: 1 + sum(len(row.text) for row in rows) // characters]
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+    seed: int
+    deadline: float | None  # by time.monotonic
+    report: Report
+
+    def fit(
+        self, learner: Learner[Row], dev: Sequence[Row], rows_after: int, seconds_after: float = 0
+    ) -> Fitted:
+        """Leaves time to export, to answer `rows_after` dev rows, and `seconds_after` more."""
+        checked = thinned(dev, CHECK_CHARACTERS)
+        budget = None
+        if self.deadline:
+            weights = sum(weight.numel() for weight in learner.parameters())
+            seconds_after += EXPORT_SECONDS_PER_GRAPH * len(learner.stages())
+            seconds_after += weights / EXPORTED_WEIGHTS_PER_SECOND
+            budget = Budget(self.deadline, seconds_after, 2 + rows_after / max(len(checked), 1))
+        return fit(learner, checked, budget, self.seed, self.report)
+
+    def export(self, learner: Learner[Row]) -> dict[str, Graph]:
+        self.report("Exporting to int8")
+        graphs: dict[str, Graph] = {}
+        for name, stage in learner.stages().items():
+            export(stage, self.folder / name)
+            graphs[name] = OnnxGraph(self.folder / name)
+        return graphs
+
+    def keep_weights(self, learner: Learner[Row]) -> None:
+        save_file(learner.network.state_dict(), self.folder / WEIGHTS)

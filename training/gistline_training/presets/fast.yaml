@@ -1,0 +1,3 @@
+extends: cascade
+student:
+  alone: true
