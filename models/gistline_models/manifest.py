@@ -46,7 +46,7 @@ class TierCalibration(Record):
     """For a text that this tier is the last to read."""
 
     weights: list[float]  # of the logits of each tier so far
-    biases: list[float] | None = None  # of each label, in a multi-label model
+    biases: list[float] | None = None  # of each label
     strange_above: list[float]  # for each measure of distance from the training texts
 
 

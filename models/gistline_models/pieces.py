@@ -4,12 +4,14 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, chain
 from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer
 
+from gistline_models.errors import GistlineError
 from gistline_models.passages import Passages
 from gistline_models.words import Word, clean, split_words
 
@@ -34,8 +36,15 @@ class PieceReader:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # "[PAD]" in a text is plain text
-        opening, closing = self._tokenizer.encode("").ids
-        self.markers = opening, closing
+
+    @cached_property
+    def markers(self) -> tuple[int, int]:
+        match self._tokenizer.encode("").ids:
+            case [opening, closing]:
+                return opening, closing
+        raise GistlineError(
+            "The tokenizer must put a marker before and after a text, as BERT's do."
+        )
 
     def read(self, texts: Sequence[str]) -> Passages:
         """No piece spans a space, so each distinct word is tokenized once. That is much faster."""

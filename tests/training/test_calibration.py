@@ -35,13 +35,26 @@ def test_rows_that_cannot_show_a_precision_give_no_threshold(confidences, right)
     assert precision_threshold(np.array(confidences), np.array(right, dtype=bool), 0.95) is None
 
 
+def test_a_model_that_was_always_sure_and_right_is_not_held_to_more_than_was_asked():
+    assert precision_threshold(np.full(50, 0.9999), np.full(50, True), 0.95) == 0.95
+
+
 def test_scaling_undoes_overconfidence_and_ignores_a_useless_tier():
     rng = np.random.default_rng(0)
     logits, noise = rng.normal(0, 2, (2, 4000, 5)).astype(np.float32)
     truth = np.eye(5, dtype=np.float32)[(logits + rng.gumbel(size=logits.shape)).argmax(axis=1)]
     weights, _ = _fit_mix([noise, 3 * logits], truth, [0.5, 0.5], multi_label=False)
     assert weights == pytest.approx([0, 1 / 3], abs=0.05)
-    assert _fit_mix([logits[:0]], truth[:0], [2], multi_label=False) == ([2], None)
+    assert _fit_mix([logits[:0]], truth[:0], [2], multi_label=False) == ([2], [0] * 5)
+
+
+def test_only_a_label_that_is_given_too_seldom_gets_a_bias():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(0, 3, (1000, 20)).astype(np.float32)
+    noisy = logits + rng.gumbel(size=logits.shape) + 3 * (np.arange(20) == 0)
+    truth = np.eye(20, dtype=np.float32)[noisy.argmax(axis=1)]
+    _, biases = _fit_mix([logits], truth, [1], multi_label=False)
+    assert biases == pytest.approx([3] + [0] * 19, abs=0.5)
 
 
 def test_the_student_keeps_more_where_it_errs_less():

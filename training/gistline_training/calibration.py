@@ -27,6 +27,7 @@ STRANGE, PLAINLY_STRANGE, WORTH_ASKING = 0.02, 0.005, 0.04
 # With fewer held-out rows, the last checkpoint is kept and the encoder reads every text.
 ENOUGH_ROWS = 100
 ALWAYS = 1e9
+STRETCH_PENALTY, ROWS_TO_MOVE_A_BIAS = 4, 6
 
 
 def calibrate(
@@ -39,7 +40,6 @@ def calibrate(
     truth = dev.truth()
     nothing = Opinion(truth, np.zeros((0, 0)))
     opinions = [t.consult(dev.passages, usable_cores()) if len(truth) else nothing for t in tiers]
-
     enough = len(truth) >= ENOUGH_ROWS
 
     def limits(place: int, share: float) -> list[float]:
@@ -73,8 +73,12 @@ def calibrate(
 
 def _fit_mix(
     logits: Sequence[Floats], truth: Floats, usual: list[float], multi_label: bool
-) -> tuple[list[float], list[float] | None]:
-    """Temperature scaling (Guo et al. 2017) for each tier. Few rows move it little from `usual`."""
+) -> tuple[list[float], list[float]]:
+    """Temperature scaling (Guo et al. 2017) for each tier, and a bias for each label.
+
+    Few rows move the weights little from `usual`. A bias moves only where its label is given
+    several rows too often or too seldom, as a catch-all label is.
+    """
     stacked, targets = torch.tensor(np.stack(logits, axis=2)), torch.tensor(truth)
     stretches = torch.zeros(len(usual), requires_grad=True)
     biases = torch.zeros(truth.shape[1], requires_grad=True)
@@ -84,11 +88,13 @@ def _fit_mix(
         return torch.tensor(usual) * stretches.exp()
 
     def loss() -> Tensor:
-        total = error(stacked @ weights() + biases * multi_label, targets, reduction="sum")
-        return (total + 4 * stretches.square().sum() + 2 * biases.square().sum()) / (len(truth) + 1)
+        total = error(stacked @ weights() + biases, targets, reduction="sum")
+        total += STRETCH_PENALTY * stretches.square().sum()
+        total += ROWS_TO_MOVE_A_BIAS * (biases.square() + 1e-3).sqrt().sum()
+        return total / (len(truth) + 1)
 
     minimize(loss, [stretches, biases])
-    return weights().tolist(), biases.tolist() if multi_label else None
+    return weights().tolist(), [round(bias, 3) for bias in biases.tolist()]
 
 
 def _regrets(student: Floats, both: Floats, lines: list[float] | None) -> Floats:
@@ -120,6 +126,9 @@ def _hold_to(
 
     found = precision_threshold(chances[given], truth[given] > 0, precision)
     threshold = precision if found is None else float(np.floor(found * 1e6) / 1e6)
+    if not lines:
+        # Sure answers can make up for any others, but one that is likelier wrong is not ok.
+        threshold = max(threshold, min(precision, 0.5))
     if found is None:
         report(
             f"The {len(truth):,} held-out rows cannot support a precision of {precision:g}. "

@@ -10,6 +10,7 @@ from torch import Tensor
 from gistline_models.cascade import Cascade
 from gistline_models.classifier import Classifier
 from gistline_models.config import ClassifierConfig, StudentConfig
+from gistline_models.errors import GistlineError
 from gistline_models.pieces import PieceReader
 from gistline_models.tiers import Tier, kinds_in
 from gistline_training.calibration import ENOUGH_ROWS, calibrate
@@ -41,8 +42,10 @@ def train_classifier(
     reader = PieceReader(origin.tokenizer_file, config.encoder.reach)
     rows = [*cases, *label_names(labels)]
     data = Labelled(rows, labels, goal.multi_label, reader, config.encoder.window)
+    if len(data.passages) < 2:
+        raise GistlineError("The encoder's tokenizer finds no words in these texts.")
     if cut := int(data.passages.truncated.sum()):
-        job.report(f"{cut:,} texts are read only up to their first {reader.window:,} pieces")
+        job.report(f"Texts too long for the model, read only in part: {cut:,}")
 
     student_seconds = 0.0
     if job.deadline and config.student:

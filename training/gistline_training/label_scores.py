@@ -79,7 +79,7 @@ def score_labels(model: Classifier, cases: Sequence[Case]) -> LabelScorecard:
 
     answers = [list(r.scores) if r.labels is None else r.labels for r in results]
     tallies = tally(answers, references)
-    [(commonest, _)] = count_labels(cases).most_common(1)
+    [(commonest, _)] = count_labels(cases).most_common(1) or [("none", 0)]
     return LabelScorecard(
         model.name,
         cases,

@@ -2,6 +2,7 @@
 
 import random
 import re
+import string
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -14,7 +15,7 @@ from gistline_models.tiers import TierKind
 from gistline_training.examples import Case, label_key
 
 MOST_RARITY = 10
-_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+_WORD_BREAK = re.compile(f"[ {re.escape(string.punctuation)}]+|(?<=[a-z])(?=[A-Z])")
 
 
 def label_names(labels: Sequence[str]) -> list[Case]:

@@ -72,7 +72,10 @@ class StudentLearner(LabelLearner):
         super().__init__(training, data, Passages.of(data.passages.rows() + lessons.passages))
         self.network = Student(vectors, len(data.labels), config)
         softened = lessons.logits / temperature(data.multi_label)
-        if not data.multi_label:
+        if data.multi_label:
+            # Most labels are absent from most rows, which would take many steps to learn.
+            self.network.output.bias.data = torch.from_numpy(softened.mean(axis=0))
+        else:
             softened += self.offsets.numpy()  # as the loss adds them to the student's logits
         self._taught = chances_from(softened, data.multi_label)
 

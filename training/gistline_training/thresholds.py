@@ -22,7 +22,10 @@ def precision_threshold(confidences: Floats, right: Flags, precision: float) -> 
     errors = np.sqrt(precision * (1 - precision) / counts)
     shown = right[order].cumsum() / counts - CAUTION * errors >= precision
     shown[:-1] &= ranked[:-1] > ranked[1:]  # a line cannot part equal confidences
-    return float(ranked[shown][-1]) if shown.any() else None
+    if not shown.any():
+        return None
+    # Where every row passes, the least sure of them marks no edge.
+    return min(float(ranked[-1]), precision) if shown[-1] else float(ranked[shown][-1])
 
 
 def label_thresholds(chances: Floats, truth: Floats) -> list[float]:
