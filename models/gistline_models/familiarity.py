@@ -16,6 +16,7 @@ class Familiarity:
 
     whitenings: Floats  # [view, direction, dim]
     centres: Floats  # [label, view, dim]
+    scales: Floats  # [label, view]
     tables: Floats  # [table, piece]
 
     def distances(self, arrays: Arrays, states: Floats, labels: Integers) -> Floats:
@@ -26,7 +27,7 @@ class Familiarity:
         """Mahalanobis distances from each text's label, as in Lee et al. 2018."""
         # Not BLAS, whose rounding changes with the number of rows.
         gaps = np.einsum("tvd,vkd->tvk", unit(states) - self.centres[labels], self.whitenings)
-        return np.sqrt(np.square(gaps).mean(axis=2))
+        return np.sqrt(np.square(gaps).mean(axis=2)) / self.scales[labels]
 
     def by_wording(self, arrays: Arrays) -> Floats:
         pieces, mask = (arrays[n].reshape(len(arrays[n]), -1) for n in ("pieces", "piece_mask"))

@@ -3,6 +3,7 @@
 import json
 import logging
 import random
+from statistics import fmean
 
 import pytest
 import yaml
@@ -110,7 +111,8 @@ def test_a_sorted_lopsided_file_trains_a_cascade_that_knows_strangers(train, cap
     *results, only, gibberish, greek = map(json.loads, done.stdout.splitlines())
     assert [result["label"] for result in results] == [row["label"] for row in new]
     assert all(max(r["scores"], key=r["scores"].get) == r["label"] for r in results)
-    assert sum(result["status"] == "ok" for result in results) > 45
+    for label in WORDS:
+        assert fmean(r["status"] == "ok" for r in results if r["label"] == label) > 0.5, label
     assert (only["label"], gibberish["status"], greek["status"]) == ("NA", "unsure", "unsure")
 
 

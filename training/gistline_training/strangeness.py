@@ -13,6 +13,7 @@ from gistline_training.labelled import Labelled
 SAMPLE_PIECES = 50_000
 SHRINKAGE = 0.03
 FOLDS = 5
+ROWS_TO_WIDEN_A_LABEL = 5
 # As if the training texts had this many more pieces, drawn from language at large.
 BACKGROUND_PIECES = 2000
 
@@ -42,11 +43,20 @@ def learn_familiarity(
     if wording:
         tables, by_wording = _oddness(data, table_size)
 
-    def fitted(rows: Integers) -> Familiarity:
-        return Familiarity(*_spread(states[rows], labels[rows], count), tables)
-
-    by_state = [fitted(rest).by_state(states[f], labels[f]) for f, rest in _folds(len(states))]
-    return fitted(np.arange(len(states))), TrainingDistances(np.vstack(by_state), by_wording)
+    scales = np.ones((count, states.shape[1]), dtype=np.float32)
+    by_state = np.zeros(states.shape[:2])
+    for fold, rest in _folds(len(states)):
+        others = Familiarity(*_spread(states[rest], labels[rest], count), scales, tables)
+        by_state[fold] = others.by_state(states[fold], labels[fold])
+    # The spread is mostly that of the common labels, by which a rare one's rows would all be odd.
+    usual = np.median(by_state, axis=0) + 1e-9
+    for label in np.unique(labels):
+        own = np.vstack([by_state[labels == label], *[usual] * ROWS_TO_WIDEN_A_LABEL])
+        scales[label] = np.maximum(np.median(own, axis=0) / usual, 1)
+    return (
+        Familiarity(*_spread(states, labels, count), scales, tables),
+        TrainingDistances(by_state / scales[labels], by_wording),
+    )
 
 
 def _folds(count: int) -> list[tuple[Integers, Integers]]:
