@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 from gistline_models.batching import usable_cores
 from gistline_models.errors import GistlineError
@@ -10,7 +9,7 @@ from gistline_models.passages import Floats
 from gistline_models.pieces import PieceReader
 
 # Enough to find batch mates of equal width, and few enough to keep memory flat.
-TEXTS_AT_ONCE = 2048
+TEXTS_AT_ONCE, CHARACTERS_AT_ONCE = 4096, 2_000_000
 
 
 class Model(ABC):
@@ -30,9 +29,15 @@ class Model(ABC):
 def chunks(texts: Iterable[str]) -> Iterator[list[str]]:
     if isinstance(texts, str):
         raise GistlineError("Give a list of texts, not one string: [text].")
-    remaining = iter(texts)
-    while chunk := list(islice(remaining, TEXTS_AT_ONCE)):
-        for text in chunk:
-            if not isinstance(text, str):
-                raise GistlineError(f"Each text must be a string, not {type(text).__name__}.")
+    chunk: list[str] = []
+    characters = 0
+    for text in texts:
+        if not isinstance(text, str):
+            raise GistlineError(f"Each text must be a string, not {type(text).__name__}.")
+        chunk.append(text)
+        characters += len(text)
+        if len(chunk) == TEXTS_AT_ONCE or characters > CHARACTERS_AT_ONCE:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
         yield chunk

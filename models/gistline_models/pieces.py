@@ -1,6 +1,5 @@
 """Turns texts into the word pieces that an encoder reads, up to its window."""
 
-from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from itertools import accumulate, chain
 from pathlib import Path
 
 import numpy as np
-from tokenizers import Tokenizer
+from tokenizers import AddedToken, Tokenizer
 
 from gistline_models.errors import GistlineError
 from gistline_models.passages import Passages
@@ -17,6 +16,8 @@ from gistline_models.words import Word, clean, split_words
 
 # A text is cut before it is tokenized, so that a huge one costs no more than a full window.
 CHARACTERS_PER_PIECE = 16
+# No cleaned text holds it, so it can part the words that share one call of the tokenizer.
+PARTING, WORDS_PER_CALL = "\x1f", 64
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class PieceReader:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # "[PAD]" in a text is plain text
+        self._tokenizer.add_tokens([AddedToken(PARTING, normalized=False)])
 
     @cached_property
     def markers(self) -> tuple[int, int]:
@@ -51,10 +53,7 @@ class PieceReader:
         texts, limit = list(map(str.strip, texts)), self.window * CHARACTERS_PER_PIECE
         split = [text[:limit].split() for text in texts]
         words = list(dict.fromkeys(chain.from_iterable(split)))
-        encodings = self._tokenizer.encode_batch_fast(
-            list(map(clean, words)), add_special_tokens=False
-        )
-        packed = {w: array("q", e.ids).tobytes() for w, e in zip(words, encodings, strict=True)}
+        packed = dict(zip(words, self._packed(words), strict=True))
         rows = [b"".join(map(packed.__getitem__, text)) for text in split]
         lengths = np.fromiter(map(len, rows), np.int64) // 8
         cut = np.fromiter(map(len, texts), np.int64) > limit
@@ -91,6 +90,18 @@ class PieceReader:
                 )
             )
         return readings
+
+    def _packed(self, words: list[str]) -> list[bytes]:
+        """Each word's pieces, as the bytes of int64s."""
+        parted = [clean(word) + PARTING for word in words]
+        lines = [
+            " ".join(parted[start : start + WORDS_PER_CALL])
+            for start in range(0, len(words), WORDS_PER_CALL)
+        ]
+        encodings = self._tokenizer.encode_batch_fast(lines, add_special_tokens=False)
+        pieces = np.fromiter(chain.from_iterable(one.ids for one in encodings), np.int64)
+        pieces[pieces == self._tokenizer.token_to_id(PARTING)] = -1
+        return pieces.tobytes().split(np.int64(-1).tobytes())[:-1]
 
     def _opening(self, text: str) -> tuple[str, bool]:
         text, limit = text.strip(), self.window * CHARACTERS_PER_PIECE

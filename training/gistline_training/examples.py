@@ -43,12 +43,12 @@ def as_examples(cases: Sequence[Case]) -> list[Example]:
 
 def text_key(text: str) -> str:
     """Texts with one key are copies."""
-    return clean(text).lower()
+    return " ".join(clean(text).lower().split())
 
 
 def label_key(label: str) -> str:
     """Labels that differ only in case or spacing are one label."""
-    return " ".join(clean(label).lower().split())
+    return text_key(label)
 
 
 def fingerprint(cases: Sequence[Case]) -> str:
