@@ -56,7 +56,7 @@ class Tier:
     def _run(self, passages: Passages, threads: int, states: bool) -> list[Floats]:
         def run(rows: Integers) -> list[Floats]:
             arrays = self.windows.arrays(passages.take(rows))
-            outputs = self.graph(arrays)
+            outputs = self._pooled(arrays)
             logits = outputs["logits"]
             if states:
                 return [logits, outputs["states"]]
@@ -69,6 +69,26 @@ class Tier:
         places = np.concatenate(batches).argsort()
         parts = zip(*side_by_side(run, batches, threads), strict=True)
         return [np.concatenate(part)[places] for part in parts]
+
+    def _pooled(self, arrays: Arrays) -> Arrays:
+        """Reads a long text a few windows a call, since all at once take tens of megabytes.
+
+        Weighing each call's logits by its attention equals one softmax over all windows.
+        """
+        _, count, width = arrays["pieces"].shape
+        step = max(self.kind.pieces_per_call // width, 1)
+        parts = [
+            self.graph({name: array[:, start : start + step] for name, array in arrays.items()})
+            for start in range(0, count, step)
+        ]
+        if len(parts) == 1:
+            return parts[0]
+        attention = np.array([part["log_attention"] for part in parts])
+        shares = np.exp(attention - np.logaddexp.reduce(attention))  # [part, text]
+        return {
+            name: np.einsum("pt,pt...->t...", shares, [part[name] for part in parts])
+            for name in ("logits", "states")
+        }
 
     def _batches(self, passages: Passages) -> list[Integers]:
         """Of one shape each, so that no answer depends on its batch mates. Largest first."""

@@ -43,6 +43,13 @@ def test_a_text_is_read_whole_up_to_the_stated_limit(classifier):
     assert late[0].scores["change_pin"] > 5 * late[1].scores["change_pin"]
 
 
+def test_reading_a_few_windows_a_call_equals_reading_all_at_once(classifier):
+    encoder = classifier.cascade.tiers[-1]
+    passages = classifier.reader.read([" ".join(NEWS_TEXTS * 2) + " Please change my PIN." * 20])
+    at_once = encoder.graph(encoder.windows.arrays(passages))["logits"]
+    np.testing.assert_allclose(encoder.consult(passages, threads=1).logits, at_once, atol=0.1)
+
+
 def test_the_student_keeps_a_plain_text_and_hands_over_a_doubtful_one(classifier):
     passages = classifier.reader.read(["How do I change my PIN?", "It is about the thing"])
     assert classifier.cascade.judge(passages, threads=1).depths.tolist() == [1, 2]

@@ -43,7 +43,7 @@ class LabelLearner(Learner[Case]):
         return self.windows.arrays(self.passages.take(rows)) | {"targets": self.targets(rows)}
 
     def loss(self, batch: dict[str, Tensor]) -> Tensor:
-        logits, _ = self.network(batch["pieces"], batch["piece_mask"])
+        logits = self.network(batch["pieces"], batch["piece_mask"])["logits"]
         return self.label_loss(logits.float(), batch["targets"])
 
     def label_loss(self, logits: Tensor, targets: Tensor) -> Tensor:

@@ -69,16 +69,13 @@ def summarizer_stages(network: nn.Module) -> dict[str, Stage]:
 
 
 def label_stage(network: nn.Module) -> Stage:
-    """Wraps any network that maps windows of pieces to logits and a pooled state."""
-
-    def classify(inputs: Tensors) -> Tensors:
-        return dict(zip(("logits", "states"), network(**inputs), strict=True))
+    """Wraps any network that answers as `Pooling` does."""
 
     def sample(scale: int) -> Arrays:
         pieces = np.zeros((scale, scale + 3, 4 * scale), dtype=np.int64)
         return {"pieces": pieces, "piece_mask": pieces == 0}
 
-    return Stage(network, classify, sample)
+    return Stage(network, lambda inputs: network(**inputs), sample)
 
 
 def _sources(scale: int) -> list[Source]:

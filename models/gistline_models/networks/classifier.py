@@ -25,15 +25,19 @@ class Pooling(nn.Module):
         """[window, piece] to views [window, piece, dim], of which the last gives the label."""
         raise NotImplementedError
 
-    def forward(self, pieces: Tensor, piece_mask: Tensor) -> tuple[Tensor, Tensor]:
-        """[text, window, piece] to logits [text, label] and pooled states [text, view, dim]."""
+    def forward(self, pieces: Tensor, piece_mask: Tensor) -> dict[str, Tensor]:
+        """From [text, window, piece]."""
         views = self.read(pieces.flatten(0, 1), piece_mask.flatten(0, 1))
         *earlier, states = (view.reshape(pieces.shape[0], -1, view.shape[2]) for view in views)
         real = piece_mask.flatten(1)[:, None]
         scores = torch.where(real, self.attention(states).mT, MASKED)
         pooled = scores.softmax(-1) @ states  # [text, 1, dim]
         sums = [real.to(view.dtype) @ view for view in earlier]
-        return self.output(self.dropout(pooled))[:, 0], torch.cat([*sums, pooled], dim=1)
+        return {
+            "logits": self.output(self.dropout(pooled))[:, 0],  # [text, label]
+            "states": torch.cat([*sums, pooled], dim=1),  # [text, view, dim]
+            "log_attention": scores.logsumexp(-1)[:, 0],  # [text], before the softmax
+        }
 
 
 class AttentionClassifier(Pooling):
