@@ -159,6 +159,22 @@ def test_a_multi_label_model_gives_all_labels_that_pass(train, tmp_path):
     assert min(scores["macro_f1"], scores["micro_f1"]) > 90
 
 
+def test_a_precision_holds_back_a_label_that_is_often_wrong(train):
+    rng = random.Random(5)
+    rows = [
+        {"text": row["text"], "labels": [row["label"]] + ["urgent"] * (rng.random() < 0.6)}
+        for row in tickets(0, 1500)
+    ]
+    texts = [row["text"] for row in tickets(1, 100)]
+
+    def urgent(**options):
+        results = gistline.load(train(rows, **options)).classify(texts)
+        assert fmean(result.status == "ok" for result in results) > 0.8
+        return fmean("urgent" in result.labels for result in results)
+
+    assert urgent(precision=0.95) < 0.2 < 0.4 < urgent()
+
+
 def test_evidence_in_the_last_window_of_a_long_text_is_learned(train):
     rng = random.Random(0)
     rows = [{"text": ticket(rng, n, filler=rng.randint(30, 50)), "label": n} for n in [*WORDS] * 70]

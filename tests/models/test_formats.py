@@ -21,8 +21,7 @@ def test_an_earlier_format_answers_and_trains_on(version, task, file, metric, tm
     assert gistline.evaluate(folder, file)[metric] == stored
 
     config = tmp_path / "short.yaml"
-    student = "student: null" * (task == "classifier")
-    config.write_text(f"training: {{epochs: 1, min_steps: 1, head_rate: 1.0e-5}}\n{student}")
+    config.write_text("training: {epochs: 1, min_steps: 1, head_rate: 1.0e-5}")
     options = {"from_model": folder, "config": config, "dev": file}
     assert gistline.evaluate(gistline.train(task, file, name=task, **options), file)[metric] > 80
 

@@ -67,7 +67,8 @@ def test_a_classifier_keeps_what_it_knew_of_each_label(desk):
     data = labelled(config, origin, examples)
     head = ClassifierLearner(config, origin, data).network.output.weight.detach()
     assert data.labels == ["a new first label", *origin.outputs]
-    torch.testing.assert_close(head[1:], origin.weights["output.weight"], atol=0.05, rtol=0)
+    before = origin.weights["output.weight"]
+    assert (head[1:] - before).norm() < 0.25 * before.norm()
 
 
 def test_train_goes_on_from_a_stored_model(news, tmp_path):

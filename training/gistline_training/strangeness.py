@@ -13,7 +13,7 @@ from gistline_training.labelled import Labelled
 SAMPLE_PIECES = 50_000
 SHRINKAGE = 0.03
 FOLDS = 5
-ROWS_TO_WIDEN_A_LABEL = 5
+ROWS_TO_WIDEN_A_LABEL, VERY_RARE = 5, 3
 # As if the training texts had this many more pieces, drawn from language at large.
 BACKGROUND_PIECES = 2000
 
@@ -53,6 +53,9 @@ def learn_familiarity(
     for label in np.unique(labels):
         own = np.vstack([by_state[labels == label], *[usual] * ROWS_TO_WIDEN_A_LABEL])
         scales[label] = np.maximum(np.median(own, axis=0) / usual, 1)
+    if not data.multi_label:
+        # A network learns a very rare label's few rows by heart, so new ones fall wider still.
+        scales *= np.sqrt(np.maximum(data.rarity / VERY_RARE, 1))[:, None]
     return (
         Familiarity(*_spread(states, labels, count), scales, tables),
         TrainingDistances(by_state / scales[labels], by_wording),
