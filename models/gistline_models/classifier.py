@@ -60,8 +60,9 @@ class Classifier(Model):
             found = self._fields(verdict, options.top_k)
             if options.explain:
                 for fields, row, depth in zip(found, rows, verdict.depths, strict=True):
+                    label = self.labels.index(fields["label"])
                     fields["explanation"] = driving_spans(
-                        texts[row], self.reader, self.cascade, depth, self.threads
+                        texts[row], self.reader, self.cascade, label, depth, self.threads
                     )
         blank: dict[str, Any] = {"label": None, "confidence": None, "scores": {}, "status": "empty"}
         blank |= {"labels": []} if self.multi_label else {}

@@ -19,14 +19,12 @@ Run = tuple[int, int]  # the first word, and the one after the last
 
 
 def driving_spans(
-    text: str, reader: PieceReader, cascade: Cascade, depth: int, threads: int
+    text: str, reader: PieceReader, cascade: Cascade, label: int, depth: int, threads: int
 ) -> list[Evidence]:
-    """`depth` is that of the text's own answer, so that the same networks are explained."""
+    """`label` and `depth` are those of the text's answer, so the same networks are explained."""
     [reading] = reader.read_words([text])
     spans = spans_in(text, reading.words)
     start, end = spans[0][0], spans[-1][1]
-    [whole] = cascade.judge(reader.read([text]), threads, depth).logits
-    label = int(whole.argmax())
 
     def log_odds(logits: Floats) -> Floats:
         if cascade.calibration.label_thresholds:

@@ -49,12 +49,12 @@ class Windows:
     def shapes(self, lengths: Integers) -> tuple[Integers, Integers]:
         """Each passage's count of windows, and their padded width."""
         counts, spans = self._cut(lengths)
-        return counts, spans + 2 + -(spans + 2) % self.width_step
+        return counts, self._widths(spans)
 
     def arrays(self, passages: Passages) -> dict[str, NDArray[Any]]:
         """Both [text, window, piece]."""
-        counts, widths = self.shapes(passages.lengths)
-        spans = self._cut(passages.lengths)[1][:, None, None]
+        counts, spans = self._cut(passages.lengths)
+        widths, spans = self._widths(spans), spans[:, None, None]
         windows, places = np.arange(counts.max())[:, None], np.arange(widths.max())
         filled = np.minimum(passages.lengths[:, None, None] - windows * spans, spans)
         firsts = passages.starts[:, None, None] + windows * spans
@@ -62,6 +62,9 @@ class Windows:
         pieces[:, :, 0] = self.markers[0]
         pieces[places == filled + 1] = self.markers[1]
         return {"pieces": pieces, "piece_mask": (places < filled + 2) & (filled > 0)}
+
+    def _widths(self, spans: Integers) -> Integers:
+        return spans + 2 + -(spans + 2) % self.width_step
 
     def _cut(self, lengths: Integers) -> tuple[Integers, Integers]:
         counts = np.maximum(-(-lengths // (self.size - 2)), 1)
