@@ -8,10 +8,8 @@ include:
 exclude:
   - __pycache__/
   - /models/gistline_models/networks/
+  - /service/gistline_service/upkeep/
 description: Summarizes and labels texts.
-envs:
-  - name: BENTOML_DO_NOT_TRACK
-    value: "true"
 python:
   requirements_txt: service/gistline_service/requirements.txt
   lock_packages: false

@@ -13,7 +13,7 @@ import gistline
 from benchmarks.timing import Answerer, milliseconds_for_one, rates
 from benchmarks.workspace import GISTLINE, DataSet
 from examples.local_service import LocalService, local_service
-from gistline_service.schemas import MOST_TEXTS
+from gistline_service.web.schemas import MOST_TEXTS
 
 CLIENTS = 8
 

@@ -10,6 +10,7 @@ HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "benchmarks.md"
 TASKS, KINDS = ["classifier", "summarizer"], ["quality", "speed"]
 CHOICES = [*TASKS, *KINDS, *(f"{task}-{kind}" for task in TASKS for kind in KINDS), "interfaces"]
+CHOICES += ["serving", "serving-speed", "serving-endurance"]
 
 
 def main() -> None:
@@ -27,6 +28,7 @@ def main() -> None:
         classifier_speed,
         explanations,
         interfaces,
+        serving,
         summarizer_quality,
         summarizer_speed,
         timing,
@@ -51,6 +53,8 @@ def main() -> None:
         },
         "summarizer-speed": {"summarizer speed": summarizer_speed.measure},
         "interfaces-speed": {"interfaces": lambda data, _: interfaces.measure(data)},
+        "serving-speed": {"serving speed": serving.throughput},
+        "serving-endurance": {"serving endurance": serving.endurance},
     }
     for part, measures in parts.items():
         if options.only in (None, part, *part.split("-")):

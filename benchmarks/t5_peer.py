@@ -14,7 +14,8 @@ from torch import Tensor
 from transformers import AutoTokenizer, BatchEncoding, T5ForConditionalGeneration
 
 from gistline_models.batching import usable_cores
-from gistline_training.hardware import has_native_bf16, keep_freed_memory
+from gistline_models.memory import keep_freed_memory
+from gistline_training.hardware import has_native_bf16
 
 CHECKPOINT = "google-t5/t5-small"
 PROMPT = "summarize: "

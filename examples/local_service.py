@@ -29,10 +29,13 @@ class LocalService:
         with _DIRECT.open(request) as reply:
             return json.load(reply)
 
+    def get(self, path: str) -> str:
+        with _DIRECT.open(self.url + path, timeout=30) as reply:
+            return reply.read().decode()
+
     def is_ready(self) -> bool:
         try:
-            with _DIRECT.open(self.url + "/readyz", timeout=5):
-                return True
+            return bool(self.get("/readyz"))
         except OSError:
             return False
 

@@ -5,9 +5,18 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gistline.answering import list_models, load, show_model
-    from gistline.deployment import build
+    from gistline.bentos import build
     from gistline.learning import train
-    from gistline.scoring import evaluate
+    from gistline.releasing import (
+        alias_history,
+        delete_model,
+        export_model,
+        import_model,
+        promote,
+        rollback,
+        unalias,
+    )
+    from gistline.scoring import compare, evaluate
     from gistline_models.classifier import Classifier
     from gistline_models.errors import GistlineError
     from gistline_models.results import Classification, Summary
@@ -20,28 +29,37 @@ __all__ = [
     "GistlineError",
     "Summarizer",
     "Summary",
+    "alias_history",
     "build",
+    "compare",
+    "delete_model",
     "evaluate",
+    "export_model",
+    "import_model",
     "list_models",
     "load",
+    "promote",
+    "rollback",
     "show_model",
     "train",
+    "unalias",
 ]
 
 # Imported on first use, so that `--help` is quick and a Bento can set its path first.
-_HOMES = {
-    "Classification": "gistline_models.results",
-    "Classifier": "gistline_models.classifier",
-    "GistlineError": "gistline_models.errors",
-    "Summarizer": "gistline_models.summarizer",
-    "Summary": "gistline_models.results",
-    "build": "gistline.deployment",
-    "evaluate": "gistline.scoring",
-    "list_models": "gistline.answering",
-    "load": "gistline.answering",
-    "show_model": "gistline.answering",
-    "train": "gistline.learning",
+_EXPORTS = {
+    "gistline.answering": "list_models load show_model",
+    "gistline.bentos": "build",
+    "gistline.learning": "train",
+    "gistline.releasing": (
+        "alias_history delete_model export_model import_model promote rollback unalias"
+    ),
+    "gistline.scoring": "compare evaluate",
+    "gistline_models.classifier": "Classifier",
+    "gistline_models.errors": "GistlineError",
+    "gistline_models.results": "Classification Summary",
+    "gistline_models.summarizer": "Summarizer",
 }
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 
 
 def __getattr__(name: str) -> object:

@@ -3,10 +3,14 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from gistline import __version__
 
-MODEL = "a name, name:version or a folder"
+if TYPE_CHECKING:
+    Commands = argparse._SubParsersAction[argparse.ArgumentParser]
+
+MODEL = "a name, name:version, name@alias or a folder"
 FILE = "CSV or JSON Lines, gzipped or not"
 
 
@@ -72,25 +76,76 @@ def parser() -> argparse.ArgumentParser:
     _add_columns(evaluate)
     _add_json(evaluate, "print JSON")
 
-    models = commands.add_parser("models", help="list and inspect models")
-    model_commands = models.add_subparsers(required=True, metavar="COMMAND")
-    _add_json(_command(model_commands, "list", "list every model and version"), "print JSON")
-    show = _command(model_commands, "show", "show a model's scores, settings and files")
-    show.add_argument("model", metavar="MODEL", help=MODEL)
-    _add_json(show, "print JSON")
+    models = commands.add_parser("models", help="inspect, compare, promote and move models")
+    _add_registry(models.add_subparsers(required=True, metavar="COMMAND"))
 
     serve = _command(commands, "serve", "answer over HTTP")
     _add_served_models(serve)
-    serve.add_argument("--host", default="127.0.0.1", metavar="H", help="default: 127.0.0.1")
+    serve.add_argument(
+        "--host",
+        default="127.0.0.1",
+        metavar="H",
+        help="default: 127.0.0.1; beyond loopback, set GISTLINE_API_KEY",
+    )
     serve.add_argument("--port", type=int, default=3000, metavar="P", help="default: 3000")
+    serve.add_argument(
+        "--workers", type=int, metavar="N", help="processes that share the cores (default: 1)"
+    )
+    serve.add_argument(
+        "--max-queue", type=int, metavar="N", help="requests that a model holds (default: 256)"
+    )
 
     _add_served_models(_command(commands, "build", "pack the service and its models as a Bento"))
     return top
 
 
-def _command(
-    group: "argparse._SubParsersAction[argparse.ArgumentParser]", name: str, purpose: str
-) -> argparse.ArgumentParser:
+def _add_registry(commands: "Commands") -> None:
+    _add_json(_command(commands, "list", "list every model, version and alias"), "print JSON")
+
+    show = _command(commands, "show", "show a model's scores, aliases, settings and files")
+    show.add_argument("model", metavar="MODEL", help=MODEL)
+    _add_json(show, "print JSON")
+
+    compare = _command(commands, "compare", "tell whether B scores better than A on a file")
+    compare.add_argument("a", metavar="A", help=MODEL)
+    compare.add_argument("b", metavar="B", help=MODEL)
+    compare.add_argument("file", metavar="FILE", help=FILE)
+    _add_columns(compare)
+    _add_json(compare, "print JSON, with every changed row")
+
+    promote = _command(commands, "promote", "check a version, and point an alias to it")
+    promote.add_argument("model", metavar="MODEL", help="a name, name:version or name@alias")
+    promote.add_argument("alias", metavar="ALIAS", help="such as production")
+    promote.add_argument(
+        "--gate", metavar="FILE", help="refuse it if it is significantly worse on these examples"
+    )
+    _add_columns(promote)
+
+    for name, purpose in (
+        ("rollback", "point an alias to the version that it had before"),
+        ("unalias", "remove an alias"),
+    ):
+        command = _command(commands, name, purpose)
+        command.add_argument("name", metavar="NAME")
+        command.add_argument("alias", metavar="ALIAS")
+
+    history = _command(commands, "history", "show how a name's aliases have changed")
+    history.add_argument("name", metavar="NAME")
+    _add_json(history, "print JSON")
+
+    export = _command(commands, "export", "write a model to an archive")
+    export.add_argument("model", metavar="MODEL", help=MODEL)
+    export.add_argument("target", metavar="TARGET", help="a file, a folder or s3://BUCKET/KEY")
+    export.add_argument("--overwrite", action="store_true", help="replace TARGET if it exists")
+
+    load = _command(commands, "import", "check an exported model, and store it")
+    load.add_argument("source", metavar="SOURCE", help="a file, a model folder or s3://BUCKET/KEY")
+
+    delete = _command(commands, "delete", "delete one version that no alias points to")
+    delete.add_argument("model", metavar="NAME:VERSION")
+
+
+def _command(group: "Commands", name: str, purpose: str) -> argparse.ArgumentParser:
     command = group.add_parser(name, help=purpose, description=purpose)
     command.set_defaults(command=name)
     return command
@@ -133,6 +188,6 @@ def _add_columns(command: argparse.ArgumentParser) -> None:
 
 
 def _add_served_models(command: argparse.ArgumentParser) -> None:
-    group = command.add_argument_group("models", "with neither, both starters")
-    group.add_argument("--summarizer", metavar="MODEL", help=MODEL)
-    group.add_argument("--classifier", metavar="MODEL", help=MODEL)
+    group = command.add_argument_group("models", "each may be repeated; default: both starters")
+    group.add_argument("--summarizer", action="append", metavar="MODEL", help=MODEL)
+    group.add_argument("--classifier", action="append", metavar="MODEL", help=MODEL)

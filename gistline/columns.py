@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Self
 
 from gistline.tables import Table
 from gistline_models.errors import GistlineError
@@ -20,6 +21,12 @@ class Columns:
     summary: Column | Sequence[Column] | None = None
     label: Column | None = None
     label_separator: str | None = None
+
+    @classmethod
+    def taken_from(cls, options: dict[str, Any]) -> Self:
+        """Removes the column flags from a command's options."""
+        flags = ("text_column", "summary_column", "label_column", "label_separator")
+        return cls(*map(options.pop, flags))
 
 
 def as_list(named: Column | Sequence[Column] | None) -> Sequence[Column | None]:

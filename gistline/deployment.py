@@ -1,22 +1,22 @@
-"""Starts the service, or packs it as a Bento."""
+"""Starts the service, and holds what starting and building it share."""
 
+import json
+import logging
 import os
-import shutil
 import socket
-import subprocess
 import sys
+from collections.abc import Iterable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NoReturn
 
-import yaml
-
-import gistline_models
-import gistline_service
+from gistline_models.config import Task
 from gistline_models.errors import GistlineError
 from gistline_models.loading import load_folder
-from gistline_models.manifest import WEIGHTS, verify
 from gistline_service import registry
+from gistline_service.web.access import HOW_TO_OPEN, is_loopback
+from gistline_service.web.settings import Settings, variable_for
+
+log = logging.getLogger("gistline")
 
 SERVICE = "gistline.bento:Gistline"
 PACKAGE = Path(__file__).parent
@@ -24,72 +24,47 @@ PACKAGE = Path(__file__).parent
 BENTOML = [sys.executable, "-P", "-m", "bentoml"]
 
 
-def serve(summarizer: str | None, classifier: str | None, host: str, port: int) -> NoReturn:
+def serve(
+    summarizer: registry.Models, classifier: registry.Models, host: str, port: int, **flags: int
+) -> NoReturn:
     """Becomes `bentoml serve`, after the checks that it would fail with a traceback or a loop."""
+    for name, value in flags.items():
+        if value is not None:
+            os.environ[variable_for(name)] = str(value)
+    settings = Settings.from_environment()
+    if settings.processes < settings.workers:
+        log.warning(f"Workers: {settings.processes}, since this process may use no more cores.")
+    address = _free_address(host, port, settings)
     chosen = registry.choose(summarizer, classifier)
-    for entry in chosen.values():
+    for entry in chosen:
         load_folder(entry.folder)
+    options = [f"--host={address}", f"--port={port}", f"--working-dir={PACKAGE.parent}"]
+    options += model_arguments((entry.task, entry.followed or entry.pinned) for entry in chosen)
+    os.execve(sys.executable, [*BENTOML, "serve", SERVICE, *options], bentoml_environment())
+
+
+def _free_address(host: str, port: int, settings: Settings) -> str:
     try:
-        family, _, _, _, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
-        socket.create_server((str(address[0]), port), family=family).close()
-    except (OSError, OverflowError) as error:
+        family, _, _, _, found = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
+        address = str(found[0])
+        if settings.local_only and not is_loopback(address):
+            raise GistlineError(f"Other machines could reach {host}. {HOW_TO_OPEN}")
+        socket.create_server((address, port), family=family).close()
+    except (OSError, OverflowError, UnicodeError) as error:
         raise GistlineError(f"Cannot listen on {host}, port {port}: {error}") from None
-    options = [f"--host={address[0]}", f"--port={port}", f"--working-dir={PACKAGE.parent}"]
-    options += [f"--arg={task}={entry.pinned}" for task, entry in chosen.items()]
-    os.execve(sys.executable, [*BENTOML, "serve", SERVICE, *options], _environment())
+    return address
 
 
-def build(*, summarizer: str | Path | None = None, classifier: str | Path | None = None) -> str:
-    """Stores a Bento pinned to these models, by default both starters, and gives its tag."""
-    chosen = registry.choose(summarizer, classifier)
-    with TemporaryDirectory() as scratch:
-        context = Path(scratch)
-        _copy_code(context)
-        options = []
-        for task, entry in chosen.items():
-            verify(entry.folder, entry.manifest)
-            model = entry.pinned
-            if entry.source != "store":
-                model = f"./bundled/{task}"
-                shutil.copytree(
-                    entry.folder, context / model, ignore=shutil.ignore_patterns(WEIGHTS)
-                )
-            options.append(f"--arg={task}={model}")
-        bentofile = {
-            "service": SERVICE,
-            "models": [entry.pinned for entry in chosen.values() if entry.source == "store"],
-            "envs": [{"name": "BENTOML_DO_NOT_TRACK", "value": "true"}],
-            "python": {
-                "requirements_txt": "service/gistline_service/requirements.txt",
-                "lock_packages": False,
-            },
-        }
-        (context / "bentofile.yaml").write_text(yaml.safe_dump(bentofile), encoding="utf-8")
-        built = subprocess.run(
-            [*BENTOML, "build", "--output=tag", *options],
-            capture_output=True,
-            text=True,
-            cwd=context,
-            env=_environment(),
-        )
-    if built.returncode:
-        raise GistlineError(f"BentoML could not build: {built.stderr.strip().splitlines()[-1]}")
-    return built.stdout.rpartition("__tag__:")[2].strip()
+def model_arguments(models: Iterable[tuple[Task, str]]) -> list[str]:
+    by_task: dict[Task, list[str]] = {}
+    for task, model in models:
+        by_task.setdefault(task, []).append(model)
+    return [f"--arg={task}={json.dumps(named)}" for task, named in by_task.items()]
 
 
-def _environment() -> dict[str, str]:
+def bentoml_environment() -> dict[str, str]:
     """BentoML changes folder as it works, which would move a relative BENTOML_HOME."""
     environment = dict(os.environ)
     if home := environment.get("BENTOML_HOME"):
         environment["BENTOML_HOME"] = os.path.abspath(os.path.expanduser(home))
     return environment
-
-
-def _copy_code(context: Path) -> None:
-    """Lays out what serving needs as the checkout has it, wherever it is installed."""
-    (context / "gistline").mkdir()
-    for name in ("__init__.py", "bento.py"):
-        shutil.copy(PACKAGE / name, context / "gistline")
-    unneeded = shutil.ignore_patterns("__pycache__", "networks", "starter")
-    for layer, package in (("models", gistline_models), ("service", gistline_service)):
-        shutil.copytree(package.__path__[0], context / layer / package.__name__, ignore=unneeded)

@@ -1,14 +1,9 @@
 """Trains a model on a user's file."""
 
-import json
 import logging
 import math
-import shlex
-import sys
 import time
 from collections.abc import Sequence
-from importlib.metadata import distribution
-from importlib.util import find_spec
 from pathlib import Path
 
 from gistline.columns import Column, Columns
@@ -16,6 +11,7 @@ from gistline.example_files import read_rows
 from gistline.label_checks import check_labels
 from gistline_models.config import Task
 from gistline_models.errors import GistlineError
+from gistline_models.extras import require_extra
 from gistline_models.starters import TASKS
 from gistline_service import registry
 from gistline_training.configs import read_config
@@ -49,8 +45,7 @@ def train(
     Progress goes to the "gistline" logger, at level INFO.
     """
     started = time.monotonic()
-    if not all(map(find_spec, TRAIN_EXTRA)):
-        raise GistlineError(f"Training needs the train extra. Install it:\n{_install_command()}")
+    require_extra("train", TRAIN_EXTRA, "Training")
     if task not in TASKS:
         raise GistlineError(f'The task is "summarizer" or "classifier", not "{task}".')
     if minutes is not None and not 0 < minutes < math.inf:
@@ -66,9 +61,9 @@ def train(
         raise GistlineError("Give a model to go on from or an encoder, not both.")
     parent = None if from_model is None else registry.find(from_model, task)
 
-    from gistline_service import store
+    from gistline_service.upkeep import versions, writing
 
-    store.check_name(name, task)
+    versions.check_name(name, task)
     columns = Columns(text_column, summary_column, label_column, label_separator)
     rows = read_rows(Path(file), task, columns, several=False)
     if task == "classifier":
@@ -90,7 +85,7 @@ def train(
             f"The model gets no score: that takes {FEWEST_TO_SPLIT} different rows or --dev."
         )
 
-    with store.workspace() as folder:
+    with writing.workspace() as folder:
         from gistline_training.recipe import train_into
 
         manifest = train_into(
@@ -106,18 +101,5 @@ def train(
             minutes=minutes,
             report=log.info,
         )
-        store.save(folder)
+        versions.save(folder)
     return manifest.tag
-
-
-def _install_command() -> str:
-    """Installs from where this copy came from: the name alone could be another's on PyPI."""
-    origin = json.loads(distribution("gistline").read_text("direct_url.json") or "{}")
-    requirement = "gistline[train]"
-    if vcs := origin.get("vcs_info"):
-        url = origin["url"].replace("file:///", "file://localhost/")  # older pips want a host
-        requirement += f" @ {vcs['vcs']}+{url}@{vcs['commit_id']}"
-    elif origin:
-        requirement += f" @ {origin['url']}"
-    editable = ["-e"] * origin.get("dir_info", {}).get("editable", False)
-    return shlex.join([sys.executable, "-m", "pip", "install", *editable, requirement])

@@ -1,4 +1,4 @@
-"""Scores a model on a user's file."""
+"""Scores a model, or compares two, on a user's file."""
 
 import logging
 from collections.abc import Sequence
@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from gistline.columns import Column, Columns
-from gistline.example_files import read_rows
+from gistline.example_files import Rows, read_rows
 from gistline.notices import some_of
 from gistline_models.classifier import Classifier
 from gistline_models.errors import GistlineError
 from gistline_models.loading import load_folder
 from gistline_models.results import Limits, checked
+from gistline_models.summarizer import Summarizer
 from gistline_service import registry
 from gistline_training import evaluation
-from gistline_training.examples import count_labels, label_key
+from gistline_training.comparison import Comparison
+from gistline_training.examples import Case, count_labels, label_key
 from gistline_training.report import render
 from gistline_training.scorecard import Scorecard
 
@@ -41,28 +43,61 @@ def evaluate(
     return score_file(model, file, columns, limits, report).as_dict()
 
 
+def compare(
+    a: str | Path,
+    b: str | Path,
+    file: str | Path,
+    *,
+    text_column: Column | Sequence[Column] | None = None,
+    summary_column: Column | Sequence[Column] | None = None,
+    label_column: Column | None = None,
+    label_separator: str | None = None,
+) -> dict[str, Any]:
+    """How B's scores on a file differ from A's, with paired intervals and the changed rows."""
+    columns = Columns(text_column, summary_column, label_column, label_separator)
+    return compare_on(a, b, file, columns).as_dict()
+
+
 def score_file(
     model: str | Path, file: str | Path, columns: Columns, limits: Limits, report: str | Path | None
 ) -> Scorecard:
     if report is not None:
         _check_report_path(Path(report))
     entry = registry.find(model, "summarizer" if limits != Limits() else None)
-    if columns.label_separator is None:
-        columns = replace(columns, label_separator=entry.manifest.data.label_separator)
-    cases = read_rows(Path(file), entry.manifest.config.task, columns).cases
+    cases = _read(file, columns, [entry]).cases
     loaded = load_folder(entry.folder)
-    if isinstance(loaded, Classifier):
-        known = set(map(label_key, loaded.labels))
-        if new := dict.fromkeys(n for n in count_labels(cases) if label_key(n) not in known):
-            rows = sum(any(label in new for label in case.references) for case in cases)
-            log.warning(
-                f"{rows:,} rows count as wrong{' in part' * loaded.multi_label}, since "
-                f"{loaded.name} does not know their label: {some_of(list(new))}."
-            )
-    scored = evaluation.evaluate(loaded, cases, limits)
+    scored = _score(loaded, cases, limits)
     if report is not None:
         Path(report).write_text(render(scored, loaded, limits), encoding="utf-8")
     return scored
+
+
+def compare_on(a: str | Path, b: str | Path, file: str | Path, columns: Columns) -> Comparison:
+    first = registry.find(a)
+    second = registry.find(b, first.task)
+    rows = _read(file, columns, [second, first])
+    folders = dict.fromkeys([first.folder, second.folder])
+    cards = [_score(load_folder(folder), rows.cases, Limits()) for folder in folders]
+    return Comparison(cards[0], cards[-1], rows.lines)
+
+
+def _read(file: str | Path, columns: Columns, models: list[registry.Entry]) -> Rows:
+    for entry in models:
+        if columns.label_separator is None:
+            columns = replace(columns, label_separator=entry.manifest.data.label_separator)
+    return read_rows(Path(file), models[0].task, columns)
+
+
+def _score(model: Summarizer | Classifier, cases: list[Case], limits: Limits) -> Scorecard:
+    if isinstance(model, Classifier):
+        known = set(map(label_key, model.labels))
+        if new := dict.fromkeys(n for n in count_labels(cases) if label_key(n) not in known):
+            rows = sum(any(label in new for label in case.references) for case in cases)
+            log.warning(
+                f"{rows:,} rows count as wrong{' in part' * model.multi_label}, since "
+                f"{model.name} does not know their label: {some_of(list(new))}."
+            )
+    return evaluation.evaluate(model, cases, limits)
 
 
 def _check_report_path(report: Path) -> None:

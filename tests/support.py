@@ -5,11 +5,15 @@ import shutil
 import string
 import subprocess
 import sys
+import time
 from pathlib import Path
 
+import httpx
+from prometheus_client.parser import text_string_to_metric_families
 from tokenizers.implementations import BertWordPieceTokenizer
 
 import gistline
+from gistline_models.manifest import read_manifest
 from gistline_models.pieces import PieceReader, WordReading
 from gistline_models.words import clean, split_words
 from gistline_training.examples import Example, as_cases
@@ -64,6 +68,36 @@ def write_rows(file, rows):
 
 def folder_of(model):
     return Path(gistline.show_model(model)["folder"])
+
+
+def swap_labels(folder):
+    """Makes a classifier give its first two labels for each other."""
+    manifest = read_manifest(folder)
+    first, second, *others = manifest.labels
+    manifest.model_copy(update={"labels": [second, first, *others]}).write(folder)
+    return folder
+
+
+def client_of(service):
+    return httpx.Client(base_url=service.url, trust_env=False, timeout=60)
+
+
+def metric(service, name, **labels):
+    """The sum of the series that have these labels."""
+    families = text_string_to_metric_families(service.get("/metrics"))
+    return sum(
+        sample.value
+        for family in families
+        for sample in family.samples
+        if sample.name == f"gistline_{name}" and labels.items() <= sample.labels.items()
+    )
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def run(*arguments, stdin="", **options):

@@ -17,8 +17,9 @@ from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
 
 from gistline_models.batching import usable_cores
+from gistline_models.memory import keep_freed_memory
 from gistline_training.examples import Example
-from gistline_training.hardware import has_native_bf16, keep_freed_memory
+from gistline_training.hardware import has_native_bf16
 
 WINDOW, BATCH = 256, 32
 # Long texts get fewer passes: accuracy on news topics levels off after two.

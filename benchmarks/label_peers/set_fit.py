@@ -7,8 +7,9 @@ from datasets import Dataset
 from setfit import SetFitModel, Trainer, TrainingArguments
 
 from benchmarks.classifier_runs import Labeller
+from gistline_models.memory import keep_freed_memory
 from gistline_training.examples import Example
-from gistline_training.hardware import has_native_bf16, keep_freed_memory
+from gistline_training.hardware import has_native_bf16
 
 
 def train(

@@ -31,7 +31,11 @@ def piece_width(reading: WordReading) -> int:
 
 
 def word_width(source: Source) -> int:
-    return len(source.words) + -len(source.words) % 8
+    return padded_words(len(source.words))
+
+
+def padded_words(count: int) -> int:
+    return count + -count % 16
 
 
 def pad(rows: Sequence[Sequence[int]], width: int, filler: int = 0) -> NDArray[np.int64]:

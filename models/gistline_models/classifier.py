@@ -8,10 +8,11 @@ from pydantic import TypeAdapter
 
 from gistline_models.cascade import Cascade, Verdict, chances_from
 from gistline_models.model import Model, chunks
-from gistline_models.occlusion import driving_spans
+from gistline_models.occlusion import RUNS, driving_spans
 from gistline_models.passages import Flags, Floats
 from gistline_models.pieces import PieceReader
 from gistline_models.results import DEFAULT_TOP_K, Classification, LabelOptions, checked
+from gistline_models.tiers import STUDENT
 
 SCORE_DECIMALS = 6
 _RESULTS = TypeAdapter(list[Classification])
@@ -45,6 +46,13 @@ class Classifier(Model):
         """One result for each text, in order."""
         options = checked(LabelOptions, top_k=top_k, explain=explain)
         return [result for chunk in chunks(texts) for result in self._answer(chunk, options)]
+
+    def answer(self, texts: Iterable[str], **options: Any) -> list[Classification]:
+        return self.classify(texts, **options)
+
+    def characters_per_turn(self, **options: Any) -> int:
+        plain = 100_000 if self.cascade.tiers[-1].kind is STUDENT else 16_000
+        return plain // RUNS if options.get("explain") else plain
 
     def chances(self, text: str) -> Floats:
         passages = self.reader.read([text])

@@ -8,6 +8,7 @@ from gistline_models import manifest as files
 from gistline_models.cascade import Cascade
 from gistline_models.classifier import Classifier
 from gistline_models.decoder import GraphDecoder
+from gistline_models.errors import GistlineError
 from gistline_models.familiarity import Familiarity
 from gistline_models.graphs import Graph, OnnxGraph
 from gistline_models.passages import Windows
@@ -23,7 +24,10 @@ def load_folder(
 ) -> Summarizer | Classifier:
     manifest = files.read_manifest(folder)
     files.verify(folder, manifest)
-    model = _assemble(folder, manifest, threads, open_graph)
+    try:
+        model = _assemble(folder, manifest, threads, open_graph)
+    except Exception as error:  # the runtime's and the tokenizer's have no narrower class
+        raise GistlineError(f"Cannot open {manifest.tag}: {error}") from error
     if open_graph is OnnxGraph:
         check_probes(model, manifest.probes)
     return model

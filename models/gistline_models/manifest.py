@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-from datetime import datetime
+import re
 from pathlib import Path
 from typing import Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import AwareDatetime, Field, ValidationError, model_validator
 
 from gistline_models.config import EncoderShape, ModelConfig, Record
 from gistline_models.errors import GistlineError, describe
@@ -97,7 +97,7 @@ class Manifest(Record):
     format_version: int = FORMAT_VERSION
     name: str
     version: str
-    created: datetime
+    created: AwareDatetime
     config: ModelConfig
     encoder_shape: EncoderShape
     labels: list[str] | None = None
@@ -110,9 +110,11 @@ class Manifest(Record):
     checksums: dict[str, str]
 
     @model_validator(mode="after")
-    def _fits_its_task(self) -> Self:
+    def _is_consistent(self) -> Self:
         if not (self.labels if self.config.task == "classifier" else self.style):
             raise ValueError("a classifier needs labels, and a summarizer a style")
+        if not all(map(is_plain_name, self.checksums)):
+            raise ValueError("it names a file outside its folder")
         return self
 
     @property
@@ -141,14 +143,25 @@ def read_manifest(folder: Path) -> Manifest:
         raise GistlineError(f"{folder / MANIFEST} is not a gistline manifest.") from None
 
 
+def is_plain_name(name: str) -> bool:
+    """Whether it names a file right inside a folder, on any system."""
+    return re.fullmatch(r"\w[\w.-]{0,99}", name, re.ASCII) is not None
+
+
+def files_of(folder: Path, manifest: Manifest) -> list[Path]:
+    return [folder / name for name in (MANIFEST, *manifest.checksums) if (folder / name).is_file()]
+
+
 def checksum(file: Path) -> str:
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def verify(folder: Path, manifest: Manifest) -> None:
-    """Checks every file that answering needs."""
+def verify(folder: Path, manifest: Manifest, weights: bool = False) -> None:
+    """Checks every file that answering needs. With `weights`, also those, if it has them."""
     for name, expected in manifest.checksums.items():
         file = folder / name
-        if name != WEIGHTS and not (file.is_file() and checksum(file) == expected):
+        if name == WEIGHTS and not (weights and file.exists()):
+            continue
+        if not (file.is_file() and checksum(file) == expected):
             raise GistlineError(f"{manifest.tag} is damaged: {file} is missing or has changed.")

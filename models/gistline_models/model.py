@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from gistline_models.batching import usable_cores
 from gistline_models.errors import GistlineError
@@ -21,6 +22,18 @@ class Model(ABC):
     @abstractmethod
     def chances(self, text: str) -> Floats:
         """The network's probabilities: of each label in each tier, or of each first word."""
+
+    @abstractmethod
+    def answer(self, texts: Iterable[str], **options: Any) -> list[Any]:
+        """`summarize` or `classify`, for a caller that takes either kind of model."""
+
+    @abstractmethod
+    def characters_per_turn(self, **options: Any) -> int:
+        """How much text one core answers in about a tenth of a second, at worst."""
+
+    def shape_of(self, text: str) -> int:
+        """Texts of one shape gain the most from sharing a batch."""
+        return 0
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}>"

@@ -33,6 +33,7 @@ class WordReading:
 class PieceReader:
     def __init__(self, tokenizer_file: Path, window: int) -> None:
         self.window = window
+        self.most_characters = window * CHARACTERS_PER_PIECE
         self._tokenizer = Tokenizer.from_file(str(tokenizer_file))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
@@ -50,7 +51,7 @@ class PieceReader:
 
     def read(self, texts: Sequence[str]) -> Passages:
         """No piece spans a space, so each distinct word is tokenized once. That is much faster."""
-        texts, limit = list(map(str.strip, texts)), self.window * CHARACTERS_PER_PIECE
+        texts, limit = list(map(str.strip, texts)), self.most_characters
         split = [text[:limit].split() for text in texts]
         words = list(dict.fromkeys(chain.from_iterable(split)))
         packed = dict(zip(words, self._packed(words), strict=True))
@@ -104,7 +105,7 @@ class PieceReader:
         return pieces.tobytes().split(np.int64(-1).tobytes())[:-1]
 
     def _opening(self, text: str) -> tuple[str, bool]:
-        text, limit = text.strip(), self.window * CHARACTERS_PER_PIECE
+        text, limit = text.strip(), self.most_characters
         return clean(text[:limit]), len(text) > limit
 
     def _fit(self, ids: list[int]) -> list[int]:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from gistline_models.batching import equal_width_batches, run_batches, word_width
+from gistline_models.batching import equal_width_batches, padded_words, run_batches, word_width
 from gistline_models.decoder import GraphDecoder, GraphState
 from gistline_models.explaining import explain
 from gistline_models.extracts import extract_length
@@ -19,10 +20,11 @@ from gistline_models.rules import SummaryRules
 from gistline_models.search import Beam, Scores, search
 from gistline_models.source_index import SourceIndex
 from gistline_models.vocabulary import END, Source, Vocabulary
-from gistline_models.words import join_words
+from gistline_models.words import join_words, split_words
 from gistline_models.writing import Written, copy_start, write
 
 SOURCE_WORDS_PER_SEARCH = 1024
+LONGEST_SHAPED = 1000  # in characters; beside the encoder, a longer text's search costs little
 # A search for alternatives goes on for longer, and finds several for each that differs enough.
 ALTERNATIVES_MARGIN, CANDIDATES_PER_ALTERNATIVE = 8.0, 8
 
@@ -79,6 +81,15 @@ class Summarizer(Model):
             batches = search_batches(sources)
             results += run_batches(partial(self._answer, options), jobs, batches, self.threads)
         return results
+
+    def answer(self, texts: Iterable[str], **options: Any) -> list[Summary]:
+        return self.summarize(texts, **options)
+
+    def characters_per_turn(self, **options: Any) -> int:
+        return 1_500 if options.get("alternatives") or options.get("explain") else 6_000
+
+    def shape_of(self, text: str) -> int:
+        return padded_words(len(split_words(text[:LONGEST_SHAPED])))
 
     def read(self, texts: Sequence[str]) -> list[Source]:
         return list(map(self.vocabulary.source, self.reader.read_words(texts)))

@@ -1,5 +1,8 @@
-"""Finds the model that a name, a `name:version` or a folder stands for."""
+"""Finds the model that a name, a `name:version`, a `name@alias` or a folder stands for."""
 
+import logging
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -8,8 +11,14 @@ from gistline_models.config import Task
 from gistline_models.errors import GistlineError
 from gistline_models.manifest import Manifest, read_manifest
 from gistline_models.starters import STARTERS, TASKS, starter_for
+from gistline_service import aliases
+
+log = logging.getLogger("gistline")
 
 MOST_NAMES_SHOWN = 20
+_PARTS = re.compile(r"([^:@]*)([:@]?)(.*)", re.DOTALL)
+
+Models = str | Path | Sequence[str | Path] | None
 
 
 @dataclass(frozen=True)
@@ -17,11 +26,20 @@ class Entry:
     manifest: Manifest
     folder: Path
     source: Literal["starter", "store", "folder"]
+    alias: str | None = None  # through which it was found
+
+    @property
+    def task(self) -> Task:
+        return self.manifest.config.task
 
     @property
     def pinned(self) -> str:
-        """Stands for this very model from anywhere, whatever is trained later."""
+        """Stands for this very model from anywhere, whatever is trained or promoted later."""
         return str(self.folder) if self.source == "folder" else self.manifest.tag
+
+    @property
+    def followed(self) -> str | None:
+        return self.alias and f"{self.manifest.name}@{self.alias}"
 
 
 def entries(name: str | None = None) -> list[Entry]:
@@ -35,48 +53,89 @@ def entries(name: str | None = None) -> list[Entry]:
         return starters
     from gistline_service import store  # BentoML takes a second to import
 
-    stored = [Entry(found, store.folder_of(found), "store") for found in store.versions(name)]
-    return stored + starters
+    manifests, problems = store.versions(name)
+    for problem in problems:
+        log.warning(problem)
+    return [Entry(found, store.folder_of(found), "store") for found in manifests] + starters
 
 
 def find(model: str | Path, task: Task | None = None) -> Entry:
     entry = _find(model)
-    if task and entry.manifest.config.task != task:
-        raise GistlineError(f"{model} is a {entry.manifest.config.task}, not a {task}.")
+    if task and entry.task != task:
+        raise GistlineError(f"{model} is a {entry.task}, not a {task}.")
     return entry
 
 
-def choose(summarizer: str | Path | None, classifier: str | Path | None) -> dict[Task, Entry]:
+def choose(summarizer: Models, classifier: Models) -> list[Entry]:
     """What a service holds: the models named, or with none named both starters."""
-    named = zip(TASKS, (summarizer, classifier), strict=True)
-    models = {task: model for task, model in named if model is not None}
-    return {
-        task: find(model, task)
-        for task, model in (models or {task: starter_for(task) for task in TASKS}).items()
-    }
+    chosen = [
+        find(model, task)
+        for task, named in zip(TASKS, (summarizer, classifier), strict=True)
+        for model in ([named] if isinstance(named, str | Path) else named or ())
+    ]
+    distinct = {entry.followed or entry.manifest.tag: entry for entry in chosen}
+    return list(distinct.values()) or [find(starter_for(task)) for task in TASKS]
+
+
+def split(model: str) -> tuple[str, str, str]:
+    """The name, then ":" or "@" or nothing, and the version or alias."""
+    parts = _PARTS.fullmatch(model)
+    assert parts
+    return parts[1], parts[2], parts[3]
+
+
+def stored_folder(name: str, version: str) -> Path:
+    from gistline_service import store
+
+    by_version = {folder.name: folder for folder in store.folders(name)}
+    if not by_version:
+        raise _no_model(name)
+    if version not in by_version:
+        newest = [found.version for found in store.versions(name)[0]][-MOST_NAMES_SHOWN:]
+        raise GistlineError(
+            f'{name} has no version "{version}". Its versions: {", ".join(newest)}.'
+        )
+    return by_version[version]
 
 
 def _find(model: str | Path) -> Entry:
     is_path = isinstance(model, Path) or Path(model).name != model
     if not is_path:
-        name, _, version = str(model).partition(":")
-        if found := entries(name):
-            return _version(found, version)
+        name, mark, qualifier = split(str(model))
+        if name in STARTERS:
+            return _starter(name, mark, qualifier)
+        if found := _stored(name, mark, qualifier):
+            return found
     folder = Path(model).expanduser()
     if model and folder.is_dir():
         return Entry(read_manifest(folder), folder.resolve(), "folder")
-    if is_path:
-        raise GistlineError(f"There is no model folder {model}.")
+    raise GistlineError(f"There is no model folder {model}.") if is_path else _no_model(model)
+
+
+def _starter(name: str, mark: str, qualifier: str) -> Entry:
+    [entry] = entries(name)
+    if mark + qualifier not in ("", ":", ":latest", f":{entry.manifest.version}"):
+        raise GistlineError(f"{name} has one version, {entry.manifest.version}, and no alias.")
+    return entry
+
+
+def _stored(name: str, mark: str, qualifier: str) -> Entry | None:
+    from gistline_service import store
+
+    if not store.folders(name):
+        return None
+    alias = qualifier if mark == "@" else None
+    if alias is not None:
+        qualifier = aliases.version_of(name, alias)
+    elif qualifier in ("", store.LATEST):
+        manifests, problems = store.versions(name)
+        if problems:
+            raise GistlineError(f"Cannot tell which version of {name} is newest. {problems[0]}")
+        qualifier = manifests[-1].version if manifests else ""
+    folder = stored_folder(name, qualifier)
+    return Entry(read_manifest(folder), folder, "store", alias)
+
+
+def _no_model(model: str | Path) -> GistlineError:
     names = list(dict.fromkeys(entry.manifest.name for entry in entries()))[:MOST_NAMES_SHOWN]
-    raise GistlineError(f'There is no model "{model}". The models: {", ".join(names)}.')
-
-
-def _version(found: list[Entry], version: str) -> Entry:
-    by_version = {entry.manifest.version: entry for entry in found}
-    if version in ("", "latest"):
-        return found[-1]
-    if version not in by_version:
-        newest = ", ".join(list(by_version)[-MOST_NAMES_SHOWN:])
-        name = found[0].manifest.name
-        raise GistlineError(f'{name} has no version "{version}". Its versions: {newest}.')
-    return by_version[version]
+    return GistlineError(f'There is no model "{model}". The models: {", ".join(names)}.')

@@ -11,22 +11,11 @@ import psutil
 import pytest
 
 from examples.local_service import SERVE, local_service
-from gistline_service.schemas import MOST_BODY_BYTES, MOST_TEXTS
-from tests.support import NEWS_TEXTS, TICKET_TEXTS, as_json, folder_of, varied_texts
+from gistline_models.batching import usable_cores
+from gistline_service.web.schemas import MOST_BODY_BYTES, MOST_TEXTS
+from tests.support import NEWS_TEXTS, TICKET_TEXTS, as_json, folder_of, metric, varied_texts
 
 JSON = {"Content-Type": "application/json"}
-
-
-@pytest.fixture(scope="module")
-def service():
-    with local_service() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def client(service):
-    with httpx.Client(base_url=service.url, trust_env=False, timeout=60) as connected:
-        yield connected
 
 
 def test_answers_are_the_python_apis(service, summarizer, classifier):
@@ -118,9 +107,24 @@ def test_openapi_describes_the_real_fields(service, client):
         assert set(result) == set(schemas[name]["required"])
 
 
-def test_the_docs_page_loads_nothing_from_outside(client):
-    assert "//" not in client.get("/").text
-    assert client.get("/static_content/swagger-ui-bundle.js").status_code == 200
+def test_metrics_count_what_happened_and_no_client_can_add_a_series(service, client, classifier):
+    def counts():
+        return [
+            metric(service, "requests_total", endpoint="/v1/classify", status="200"),
+            metric(service, "request_seconds_count", endpoint="/v1/classify"),
+            metric(service, "requests_total", endpoint="other", status="404"),
+            metric(service, "batch_size_sum", model=classifier.name),
+            metric(service, "results_total", status="empty"),
+            metric(service, "labels_total", label="card_arrival"),
+        ]
+
+    before = counts()
+    service.post("/v1/classify", texts=["My card has not arrived yet", "", ""])
+    client.post("/v1/classify", json={"texts": [], "model": "private-name"})
+    client.get("/private-path?private-query")
+    assert [now - then for now, then in zip(counts(), before, strict=True)] == [1, 1, 1, 3, 2, 1]
+    assert metric(service, "model_info", version=classifier.name.partition(":")[2]) == 1
+    assert "private" not in service.get("/metrics") + service.log()
 
 
 def test_bentomls_own_client_works(service):
@@ -147,6 +151,7 @@ def test_a_worker_with_both_starters_is_small_and_has_no_torch(service):
     assert "libtorch" not in libraries
     assert worker.memory_info().rss < 400e6
     assert worker.environ()["BENTOML_DO_NOT_TRACK"] == "true"
+    assert worker.num_threads() <= usable_cores() + 2
     assert worker.environ()["ORT_DISABLE_TELEMETRY"] == "1"
 
 

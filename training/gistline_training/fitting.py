@@ -16,7 +16,8 @@ from pytorch_lightning.utilities.exceptions import SIGTERMException
 
 from gistline_models.batching import usable_cores
 from gistline_models.errors import GistlineError
-from gistline_training.hardware import has_native_bf16, keep_freed_memory, return_freed_memory
+from gistline_models.memory import keep_freed_memory, return_freed_memory
+from gistline_training.hardware import has_native_bf16
 from gistline_training.learner import Learner, Report, Row
 
 WARM_UP = 0.06

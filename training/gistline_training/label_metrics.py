@@ -1,12 +1,12 @@
 """Measures of labels and of their confidences."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
-from gistline_models.passages import Flags, Floats
+from gistline_models.passages import Flags, Floats, Integers
 
 CALIBRATION_BINS = 15
 
@@ -31,15 +31,38 @@ class Bin(NamedTuple):
     accuracy: float
 
 
-def tally(
-    answers: Sequence[Collection[str]], references: Sequence[Collection[str]]
-) -> dict[str, Tally]:
-    """For every label that is a reference or an answer."""
-    wanted = Counter(label for row in references for label in row)
-    given = Counter(label for row in answers for label in row)
-    pairs = zip(answers, references, strict=True)
-    right = Counter(label for answer, row in pairs for label in answer if label in row)
-    return {name: Tally(wanted[name], given[name], right[name]) for name in sorted(wanted + given)}
+class Outcomes:
+    """Which rows have each label, were given it, and were given it rightly."""
+
+    def __init__(
+        self, answers: Sequence[Collection[str]], references: Sequence[Collection[str]]
+    ) -> None:
+        self.names = sorted({label for row in (*answers, *references) for label in row})
+        numbers = {name: number for number, name in enumerate(self.names)}
+        rights = [set(a).intersection(r) for a, r in zip(answers, references, strict=True)]
+        self._cells = [  # in the order of a Tally: [row and label, cell]
+            np.array([(i, numbers[label]) for i, row in enumerate(rows) for label in row], int)
+            .reshape(-1, 2)
+            .T
+            for rows in (references, answers, rights)
+        ]
+
+    def tallies(self, counts: Integers | None = None) -> dict[str, Tally]:
+        """For every label that is a reference or an answer. `counts` repeats rows."""
+        totals = [
+            np.bincount(labels, None if counts is None else counts[rows], len(self.names))
+            for rows, labels in self._cells
+        ]
+        found = zip(self.names, np.array(totals, int).T.tolist(), strict=True)
+        return {name: Tally(*one) for name, one in found if any(one)}
+
+
+def label_scores(accuracy: float, tallies: Collection[Tally], micro: bool) -> dict[str, float]:
+    macro_f1 = fmean([one.scores["f1"] for one in tallies] or [0])
+    found = {"accuracy": accuracy, "macro_f1": macro_f1}
+    if micro:
+        found["micro_f1"] = Tally(*np.sum([(0, 0, 0), *tallies], axis=0).tolist()).scores["f1"]
+    return found
 
 
 def reliability(confidences: Floats, right: Flags) -> list[Bin]:

@@ -2,15 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from gistline_models.classifier import Classifier
-from gistline_models.passages import Flags, Floats
+from gistline_models.passages import Flags, Floats, Integers
 from gistline_training.examples import Case, count_labels, label_key
-from gistline_training.label_metrics import Tally, calibration_error, reliability, tally
+from gistline_training.label_metrics import (
+    Outcomes,
+    Tally,
+    calibration_error,
+    label_scores,
+    reliability,
+)
 from gistline_training.metrics import interval
 from gistline_training.scorecard import Scorecard, rounded, table_row
 
@@ -21,9 +28,23 @@ class LabelScorecard(Scorecard):
 
     confidences: Floats
     ok: Flags
-    tallies: dict[str, Tally]
+    outcomes: Outcomes
+    label_sets: list[list[str]] | None  # a multi-label model's answers
+
+    def resampled(self, counts: Integers) -> dict[str, float]:
+        accuracy = 100 * float(counts @ self.right / counts.sum())
+        tallies = self.outcomes.tallies(counts).values()
+        return label_scores(accuracy, tallies, micro=self.label_sets is not None)
 
     @property
+    def whole_answers(self) -> Sequence[str | list[str]]:
+        return self.label_sets or self.answers
+
+    @cached_property
+    def tallies(self) -> dict[str, Tally]:
+        return self.outcomes.tallies()
+
+    @cached_property
     def right(self) -> Flags:
         return np.array(self.row_scores) > 0
 
@@ -67,29 +88,24 @@ def score_labels(model: Classifier, cases: Sequence[Case]) -> LabelScorecard:
     def rights(tops: list[str]) -> list[float]:
         return [100.0 * (top in row) for top, row in zip(tops, references, strict=True)]
 
-    def scores(tops: list[str], tallies: dict[str, Tally]) -> dict[str, float]:
-        found = {
-            "accuracy": fmean(rights(tops)),
-            "macro_f1": fmean([one.scores["f1"] for one in tallies.values()] or [0]),
-        }
-        if model.multi_label:
-            totals = np.sum([Tally(0, 0, 0), *tallies.values()], axis=0).tolist()
-            found["micro_f1"] = Tally(*totals).scores["f1"]
-        return rounded(found)
+    def scores(tops: list[str], outcomes: Outcomes) -> dict[str, float]:
+        tallies = outcomes.tallies().values()
+        return rounded(label_scores(fmean(rights(tops)), tallies, model.multi_label))
 
     answers = [list(r.scores) if r.labels is None else r.labels for r in results]
-    tallies = tally(answers, references)
+    outcomes = Outcomes(answers, references)
     [(commonest, _)] = count_labels(cases).most_common(1) or [("none", 0)]
     return LabelScorecard(
         model.name,
         cases,
         tops,
         rights(tops),
-        scores(tops, tallies),
+        scores(tops, outcomes),
         {"accuracy": interval(np.array(rights(tops)))},
         f"commonest label ({commonest})",
-        scores([commonest] * len(cases), tally([[commonest]] * len(cases), references)),
+        scores([commonest] * len(cases), Outcomes([[commonest]] * len(cases), references)),
         np.array([result.confidence or 0.0 for result in results]),
         np.array([result.status == "ok" for result in results]),
-        tallies,
+        outcomes,
+        list(map(sorted, answers)) if model.multi_label else None,
     )

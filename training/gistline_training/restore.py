@@ -6,10 +6,9 @@ import torch
 from safetensors.torch import load_file
 
 from gistline_models.classifier import Classifier
-from gistline_models.errors import GistlineError
 from gistline_models.graphs import OnnxGraph
 from gistline_models.loading import load_folder
-from gistline_models.manifest import WEIGHTS, Manifest, checksum, read_manifest, verify
+from gistline_models.manifest import WEIGHTS, Manifest, read_manifest, verify
 from gistline_models.networks.classifier import AttentionClassifier
 from gistline_models.networks.encoder import Encoder
 from gistline_models.networks.summarizer import PointerSummarizer
@@ -21,11 +20,9 @@ from gistline_training.stages import label_stage, summarizer_stages
 
 def stored_weights(folder: Path, manifest: Manifest) -> dict[str, torch.Tensor]:
     """In float32 where the folder has that, and else rebuilt from its int8 graphs."""
-    verify(folder, manifest)
+    verify(folder, manifest, weights=True)
     file = folder / WEIGHTS
     if file.is_file():
-        if checksum(file) != manifest.checksums.get(WEIGHTS):
-            raise GistlineError(f"{manifest.tag} is damaged: {file} has changed.")
         return load_file(file)
     return {
         name.removeprefix("network."): torch.tensor(weight)

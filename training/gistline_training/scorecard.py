@@ -1,14 +1,16 @@
 """A model's scores on some rows, beside those of a baseline that needs no model."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from gistline_models.passages import Integers
 from gistline_training.examples import Case
 
 
 @dataclass(frozen=True)
-class Scorecard:
+class Scorecard(ABC):
     model: str
     cases: Sequence[Case]
     answers: list[str]
@@ -17,6 +19,14 @@ class Scorecard:
     intervals: dict[str, tuple[float, float]]
     baseline: str
     baseline_scores: dict[str, float]
+
+    @abstractmethod
+    def resampled(self, counts: Integers) -> dict[str, float]:
+        """`scores`, had each row occurred so many times."""
+
+    @property
+    def whole_answers(self) -> Sequence[str | list[str]]:
+        return self.answers
 
     @property
     def beats_baseline(self) -> bool:

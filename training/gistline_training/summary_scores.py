@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from gistline_models.facts import unsupported
+from gistline_models.passages import Floats, Integers
 from gistline_models.results import Limits
 from gistline_models.summarizer import Summarizer
 from gistline_models.words import clean, count_words, first_words
@@ -26,6 +27,10 @@ class SummaryScorecard(Scorecard):
     shares: dict[str, float]
     recall: dict[str, float]
     baseline_recall: dict[str, float]
+    rouges: Floats  # [row, ROUGES]
+
+    def resampled(self, counts: Integers) -> dict[str, float]:
+        return dict(zip(ROUGES, (counts @ self.rouges / counts.sum()).tolist(), strict=True))
 
     def table(self, model: str) -> list[list[str]]:
         return [
@@ -72,4 +77,5 @@ def score_summaries(model: Summarizer, cases: Sequence[Case], limits: Limits) ->
         rounded(shares),
         rounded(duc_recall(summaries, references)),
         rounded(duc_recall(openings, references)),
+        rows,
     )

@@ -1,46 +1,19 @@
-"""Runs each command: results to standard output, all else to standard error."""
+"""The commands that answer texts."""
 
-import json
 import logging
-import os
-import signal
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-import yaml
-
-import gistline
 from gistline_models.config import Task
 from gistline_models.errors import GistlineError
 from gistline_models.loading import load_folder
-from gistline_models.results import DEFAULT_TOP_K, Classification, Limits, Summary, checked
+from gistline_models.results import DEFAULT_TOP_K, Classification, Summary
 from gistline_models.words import clean
 from gistline_service import registry
 
 log = logging.getLogger("gistline")
-
-
-def run(command: str, options: dict[str, Any]) -> int:
-    """Gives the exit status."""
-    log.handlers, log.propagate = [logging.StreamHandler()], False
-    log.setLevel(logging.INFO)
-    # As an exception, so that an unfinished model's files are removed.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
-    try:
-        COMMANDS[command](**options)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    except (GistlineError, OSError, UnicodeEncodeError) as error:
-        log.error(error)
-        return 1
-    except KeyboardInterrupt:
-        log.error("Interrupted.")
-        return 130
-    return 0
 
 
 def summarize(texts: list[str], model: str, as_json: bool, **options: Any) -> None:
@@ -119,68 +92,3 @@ def _waiting_lines() -> Iterator[list[str]]:
             raise GistlineError(f"Line {line} of standard input is not UTF-8 text.") from None
         lines_read += len(lines)
         yield lines
-
-
-def train(**options: Any) -> None:
-    print(gistline.train(**options))
-
-
-def evaluate(model: str, file: str, as_json: bool, report: str | None, **options: Any) -> None:
-    from gistline.columns import Columns
-    from gistline.scoring import score_file
-    from gistline_training.scorecard import aligned
-
-    text, summary, label = [options.pop(f"{role}_column") for role in ("text", "summary", "label")]
-    columns = Columns(text, summary, label, options.pop("label_separator"))
-    evaluation = score_file(model, file, columns, checked(Limits, **options), report)
-    if as_json:
-        print(json.dumps(evaluation.as_dict()))
-    else:
-        print(f"{len(evaluation.cases):,} rows\n{evaluation.as_text(evaluation.model)}")
-        if details := evaluation.details():
-            print(f"\n{aligned(details)}")
-
-
-def list_models(as_json: bool) -> None:
-    models = gistline.list_models()
-    if as_json:
-        print(json.dumps(models))
-        return
-    width = max(len(model["model"]) for model in models)
-    print(f"{'MODEL':{width}}  {'TASK':10}  {'CREATED (UTC)':16}  DEV SCORES")
-    for model in models:
-        created = model["created"][:16].replace("T", " ")
-        scores = "  ".join(f"{name} {value:.1f}" for name, value in model["scores"].items())
-        print(f"{model['model']:{width}}  {model['task']}  {created}  {scores}".rstrip())
-
-
-def show_model(model: str, as_json: bool) -> None:
-    shown = gistline.show_model(model)
-    if as_json:
-        print(json.dumps(shown))
-    else:
-        print(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True), end="")
-
-
-def serve(**options: Any) -> None:
-    from gistline import deployment
-
-    deployment.serve(**options)
-
-
-def build(**models: str | None) -> None:
-    tag = gistline.build(**models)
-    log.info(f"Run it with: bentoml serve {tag}")
-    print(tag)
-
-
-COMMANDS: dict[str, Callable[..., None]] = {
-    "summarize": summarize,
-    "classify": classify,
-    "train": train,
-    "evaluate": evaluate,
-    "list": list_models,
-    "show": show_model,
-    "serve": serve,
-    "build": build,
-}

@@ -1,0 +1,77 @@
+"""A name's aliases. Their history is the only record: where each points follows from it."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from gistline_models.config import Record
+from gistline_models.errors import GistlineError
+
+FORMAT_VERSION = 1
+
+
+class Change(Record):
+    at: datetime
+    alias: str
+    action: Literal["promote", "rollback", "unalias"]
+    version: str | None
+    previous: str | None
+
+
+class History(Record):
+    format_version: int = FORMAT_VERSION
+    changes: tuple[Change, ...] = ()
+
+    @property
+    def current(self) -> dict[str, str]:
+        last = {change.alias: change.version for change in self.changes}
+        return {alias: version for alias, version in sorted(last.items()) if version}
+
+    def aliases_of(self, version: str) -> list[str]:
+        return [alias for alias, target in self.current.items() if target == version]
+
+    def trail(self, alias: str) -> list[str]:
+        """The versions that rollbacks lead back through. The current one is last."""
+        trail: list[str] = []
+        for change in self.changes:
+            if change.alias != alias:
+                continue
+            if change.version is None:
+                trail = []
+            elif change.action == "promote":
+                trail.append(change.version)
+            else:
+                trail.pop()
+                while trail[-1] != change.version:
+                    trail.pop()
+        return trail
+
+
+def file_of(name: str) -> Path:
+    from gistline_service import store  # BentoML takes a second to import
+
+    return store.root() / name / "aliases.json"  # BentoML looks only at the folders here
+
+
+def history(name: str) -> History:
+    file = file_of(name)
+    try:
+        fields = json.loads(file.read_bytes())
+        if fields["format_version"] > FORMAT_VERSION:
+            raise GistlineError(f"{file} was written by a newer gistline. Upgrade gistline.")
+        return History.model_validate(fields)
+    except FileNotFoundError:
+        return History()
+    except (ValueError, KeyError, TypeError):
+        raise GistlineError(f"{file} is damaged. Restore it, or remove it and promote.") from None
+
+
+def version_of(name: str, alias: str) -> str:
+    current = history(name).current
+    if alias not in current:
+        raise GistlineError(
+            f'{name} has no alias "{alias}". Its aliases: {", ".join(current) or "none"}.\n'
+            f"To set it: gistline models promote {name} {alias}"
+        )
+    return current[alias]

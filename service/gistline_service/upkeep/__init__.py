@@ -1,0 +1,1 @@
+"""All that changes the store. A service only reads it, so a Bento leaves this out."""

@@ -1,0 +1,99 @@
+"""Decides whose texts run next. A turn is one batch, short enough that others can wait for it."""
+
+import asyncio
+import time
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Hashable
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from gistline_models.classifier import Classifier
+from gistline_models.summarizer import Summarizer
+
+# What a text costs beside its characters.
+TEXT_WEIGHT = 20
+
+
+class Job:
+    """One request's texts. They run by length, since like lengths batch best."""
+
+    def __init__(
+        self, owner: str, model: Summarizer | Classifier, texts: list[str], options: dict[str, Any]
+    ) -> None:
+        self.owner, self.model, self.texts, self.options = owner, model, texts, options
+        self.room = model.characters_per_turn(**options)
+        self.order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
+        most = model.reader.most_characters
+        weights = (min(len(texts[index]), most) + TEXT_WEIGHT for index in self.order)
+        self.weights = list(accumulate(weights, initial=0))
+        shape = model.shape_of(texts[0]) if len(texts) == 1 else None
+        self.kind = (model, shape, *options.values())  # jobs of one kind may share a turn
+        self.since = time.monotonic()
+        self.taken = self.answered = 0
+        self.results: list[Any] = [None] * len(texts)
+        self.outcome: asyncio.Future[list[Any]] = asyncio.get_running_loop().create_future()
+
+    @property
+    def weight_left(self) -> int:
+        return self.weights[-1] - self.weights[self.taken]
+
+    def take(self) -> "Share":
+        """As many of the texts left as fit in a turn, and at least one."""
+        start, self.since = self.taken, time.monotonic()
+        self.taken = max(bisect_right(self.weights, self.weights[start] + self.room) - 1, start + 1)
+        return Share(self, self.order[start : self.taken])
+
+
+class Share(NamedTuple):
+    job: Job
+    places: list[int]
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.job.texts[place] for place in self.places]
+
+
+class Lanes:
+    """Each model has a lane for jobs that fit in a turn, and one for larger ones.
+
+    The lanes take turns, and so do the large jobs within theirs. So no kind of work starves.
+    """
+
+    def __init__(self) -> None:
+        self._lanes: dict[Hashable, list[Job]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._lanes)
+
+    def add(self, job: Job) -> None:
+        self._lanes.setdefault((job.owner, job.weights[-1] > job.room), []).append(job)
+
+    def next_turn(self) -> list[Share]:
+        """Empty if nothing waits. Jobs that have failed or been dropped leave here."""
+        while self._lanes:
+            key = next(iter(self._lanes))
+            lane = [job for job in self._lanes.pop(key) if not job.outcome.done()]
+            if lane:
+                turn, rest = _divide(lane)
+                if rest:
+                    self._lanes[key] = rest
+                return turn
+        return []
+
+
+def _divide(lane: list[Job]) -> tuple[list[Share], list[Job]]:
+    """Serves the kind that has waited longest in all: batches are full, and rare kinds get on."""
+    now, waited = time.monotonic(), defaultdict[Hashable, float](float)
+    for job in lane:
+        waited[job.kind] += now - job.since
+    kind = max(waited, key=waited.__getitem__)
+    turn, rest, begun, used = list[Share](), [], [], 0
+    for job in lane:
+        if job.kind == kind and (not turn or used + job.weight_left <= job.room):
+            used += job.weight_left
+            turn.append(job.take())
+            begun += [job] * (job.weight_left > 0)
+        else:
+            rest.append(job)
+    return turn, rest + begun
