@@ -23,7 +23,7 @@ from gistline_models.manifest import read_manifest
 from gistline_service.registry import Entry
 from gistline_service.web.routes import CLASSIFY, SUMMARIZE
 
-CLIENTS, ROUNDS, SECONDS = 32, 5, 4
+CLIENTS, ROUNDS, SECONDS = 32, 9, 3
 STARTER = "starter-summarizer"
 SWAPS, OVERLOAD_SECONDS, DISTINCT_REQUESTS, TIMED_KILLS = 20, 60, 200_000, 50
 
@@ -88,11 +88,13 @@ def throughput(root: Path, _: Path) -> str:
             for _ in range(ROUNDS + 1):
                 bulk = len(texts) / seconds(model.answer, texts)
                 a, b = (load(url, texts, CLIENTS, SECONDS) for url in (ours, plain))
-                rounds.append([bulk, a.rate, b.rate, a.p99_ms, b.p99_ms])
-        bulk, rate, peer, p99, peer_p99 = map(median, zip(*rounds[1:], strict=True))
+                rounds.append(
+                    [bulk, a.rate, b.rate, a.rate / bulk, a.rate / b.rate, a.p99_ms, b.p99_ms]
+                )
+        bulk, rate, peer, share, lead, p99, peer_p99 = map(median, zip(*rounds[1:], strict=True))
         best = "{style}, workers={workers}, threads={threads}".format(**settings)
-        cells = [f"{bulk:,.0f}", f"{rate:,.0f} ({rate / bulk:.0%})", f"{peer:,.0f} ({best})"]
-        rows.append([title, *cells, f"{rate / peer:.2f}x", f"{p99:.0f} / {peer_p99:.0f}"])
+        cells = [f"{bulk:,.0f}", f"{rate:,.0f} ({share:.0%})", f"{peer:,.0f} ({best})"]
+        rows.append([title, *cells, f"{lead:.2f}x", f"{p99:.0f} / {peer_p99:.0f}"])
     head = ["Model", "Python, in bulk", "gistline", "Plain BentoML, at its best", "Lead"]
     return table([*head, "99th percentile, ms"], rows)
 

@@ -50,8 +50,12 @@ class Classifier(Model):
     def answer(self, texts: Iterable[str], **options: Any) -> list[Classification]:
         return self.classify(texts, **options)
 
+    @property
+    def is_light(self) -> bool:
+        return self.cascade.tiers[-1].kind is STUDENT
+
     def characters_per_turn(self, **options: Any) -> int:
-        plain = 100_000 if self.cascade.tiers[-1].kind is STUDENT else 16_000
+        plain = 100_000 if self.is_light else 16_000
         return plain // RUNS if options.get("explain") else plain
 
     def chances(self, text: str) -> Floats:

@@ -36,7 +36,7 @@ class LoopGuard:
     def forbids(self, step: Step) -> Flags:
         if step.history.shape[2] == 1:
             return step.words < RESERVED
-        used = step.read(self._index.stems, step.history[:, :, 1:])
+        used = step.read(self._index.stems, step.written)
         same = used[:, :, :, None] == used[:, :, None, :]
         spent = same.sum(axis=3) >= step.read(self._allowed, used)
         spent[:, :, 1:] |= same[:, :, -1, :-1]

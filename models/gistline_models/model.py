@@ -31,6 +31,11 @@ class Model(ABC):
     def characters_per_turn(self, **options: Any) -> int:
         """How much text one core answers in about a tenth of a second, at worst."""
 
+    @property
+    def is_light(self) -> bool:
+        """Whether dozens of texts take it about a millisecond, most of that in Python."""
+        return False
+
     def shape_of(self, text: str) -> int:
         """Texts of one shape gain the most from sharing a batch."""
         return 0

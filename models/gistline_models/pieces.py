@@ -1,11 +1,12 @@
 """Turns texts into the word pieces that an encoder reads, up to its window."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, chain
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from tokenizers import AddedToken, Tokenizer
@@ -18,6 +19,7 @@ from gistline_models.words import Word, clean, split_words
 CHARACTERS_PER_PIECE = 16
 # No cleaned text holds it, so it can part the words that share one call of the tokenizer.
 PARTING, WORDS_PER_CALL = "\x1f", 64
+MOST_REMEMBERED, LONGEST_REMEMBERED = 30_000, 24  # words, and characters
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class PieceReader:
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # "[PAD]" in a text is plain text
         self._tokenizer.add_tokens([AddedToken(PARTING, normalized=False)])
+        self._remembered: dict[str, bytes] = {}
 
     @cached_property
     def markers(self) -> tuple[int, int]:
@@ -53,8 +56,7 @@ class PieceReader:
         """No piece spans a space, so each distinct word is tokenized once. That is much faster."""
         texts, limit = list(map(str.strip, texts)), self.most_characters
         split = [text[:limit].split() for text in texts]
-        words = list(dict.fromkeys(chain.from_iterable(split)))
-        packed = dict(zip(words, self._packed(words), strict=True))
+        packed = self._pieces_of(dict.fromkeys(chain.from_iterable(split)))
         rows = [b"".join(map(packed.__getitem__, text)) for text in split]
         lengths = np.fromiter(map(len, rows), np.int64) // 8
         cut = np.fromiter(map(len, texts), np.int64) > limit
@@ -91,6 +93,17 @@ class PieceReader:
                 )
             )
         return readings
+
+    def _pieces_of(self, words: Iterable[str]) -> dict[str, bytes]:
+        """Remembers some, since a small batch has few repeats of its own."""
+        remembered = self._remembered
+        packed = {word: remembered.get(word) for word in words}
+        new = [word for word, pieces in packed.items() if pieces is None]
+        found = dict(zip(new, self._packed(new), strict=True))
+        if len(remembered) > MOST_REMEMBERED:
+            self._remembered = remembered = {}
+        remembered |= {word: found[word] for word in new if len(word) <= LONGEST_REMEMBERED}
+        return cast("dict[str, bytes]", packed | found)
 
     def _packed(self, words: list[str]) -> list[bytes]:
         """Each word's pieces, as the bytes of int64s."""

@@ -1,5 +1,6 @@
 """Beam search over a batch of texts, for every summarizer."""
 
+from collections.abc import Hashable
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -29,20 +30,23 @@ class Decoder(Protocol[State]):
         """Keeps the rows `texts`, and in each the hypotheses `parents` [text, beam]."""
 
 
-class Step(NamedTuple):
+class Step:
     """The words on offer to each hypothesis."""
 
-    texts: Ids  # [text]: the sources still being written
-    history: Ids  # [text, beam, 1 + words written], which opens with END
-    words: Ids  # [text, beam, offer]
-
-    @property
-    def last(self) -> Ids:
-        return self.history[:, :, -1:]
+    def __init__(self, texts: Ids, history: Ids, words: Ids) -> None:
+        self.texts = texts  # [text]: the sources still being written
+        self.history = history  # [text, beam, 1 + words written], which opens with END
+        self.words = words  # [text, beam, offer]
+        self.last, self.written = history[:, :, -1:], history[:, :, 1:]
+        # What several rules work out alike. With few texts, calls cost more than their sums.
+        self.known: dict[Hashable, Any] = {}
 
     def read(self, table: NDArray[Any], ids: Ids) -> NDArray[Any]:
         """Looks up `ids` [text, beam, any] in a `table` [source, word id]."""
-        return table.take(ids + (self.texts * table.shape[1])[:, None, None])
+        key = id(ids), table.shape[1]
+        if key not in self.known:  # `ids` is kept too, so that its id stays its own
+            self.known[key] = ids, ids + (self.texts * table.shape[1])[:, None, None]
+        return table.take(self.known[key][1])
 
 
 class Rules(Protocol):

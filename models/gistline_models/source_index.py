@@ -49,6 +49,11 @@ class SourceIndex:
 
     def continues(self, step: Step, context: int) -> Flags:
         """Whether the source has the last `context` words and then the offer, side by side."""
+        if ("continues", context) not in step.known:
+            step.known["continues", context] = self._continues(step, context)
+        return step.known["continues", context]
+
+    def _continues(self, step: Step, context: int) -> Flags:
         if step.history.shape[2] <= context:
             return np.zeros(step.words.shape, dtype=bool)
         ids = self.word_ids[step.texts, None]

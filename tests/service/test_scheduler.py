@@ -17,6 +17,7 @@ TURN = 10  # texts of four characters
 
 class Echo:
     reader = SimpleNamespace(most_characters=100)
+    is_light = False
 
     def __init__(self):
         self.batches, self.allowed = [], threading.Semaphore(0)

@@ -28,6 +28,13 @@ def is_loopback(address: str) -> bool:
     return (getattr(parsed, "ipv4_mapped", None) or parsed).is_loopback
 
 
+@lru_cache(maxsize=8)
+def _is_local_host(header: bytes) -> bool:
+    host = _HOST.fullmatch(header.lower())
+    name = (host[1] or host[2]).decode() if host else ""
+    return name == "localhost" or is_loopback(name)
+
+
 def check_origin(settings: Settings, scope: Scope, headers: Headers) -> None:
     if not settings.local_only:
         return
@@ -35,9 +42,7 @@ def check_origin(settings: Settings, scope: Scope, headers: Headers) -> None:
     if not all(scope.get(end) and is_loopback(scope[end][0]) for end in ("client", "server")):
         raise Refusal(403, f"This service answers only its own machine. {HOW_TO_OPEN}")
     # A web page can point its own name at 127.0.0.1, but cannot hide that name.
-    host = _HOST.fullmatch(headers.get(b"host", b"").lower())
-    name = (host[1] or host[2]).decode() if host else ""
-    if not (name == "localhost" or is_loopback(name)):
+    if not _is_local_host(headers.get(b"host", b"")):
         raise Refusal(
             403, f"This service answers only to the Host localhost or 127.0.0.1. {HOW_TO_OPEN}"
         )

@@ -31,6 +31,7 @@ class Scheduler:
         self._lanes = Lanes()
         self._requests, self._texts = Counter[str](), Counter[str]()
         self._runners: set[asyncio.Task[None] | None] = set()
+        self._note_due = False
 
     def check_room(self, owner: str, texts: int) -> None:
         if self._requests[owner] >= self._max_queue:
@@ -42,7 +43,7 @@ class Scheduler:
         """Cancelling it drops the turns that have not begun."""
         self._requests[job.owner] += 1
         self._texts[job.owner] += len(job.texts)
-        self._metrics.queue(job.owner, self._requests[job.owner])
+        self._note_queues_soon()
         self._lanes.add(job)
         self._start_runner()
         try:
@@ -50,25 +51,36 @@ class Scheduler:
         finally:
             self._requests[job.owner] -= 1
             self._texts[job.owner] -= len(job.texts)
-            self._metrics.queue(job.owner, self._requests[job.owner])
+            self._note_queues_soon()
 
     def stop(self) -> None:
         self._pool.shutdown()
+
+    def _note_queues_soon(self) -> None:
+        """Once for all the requests of one pass of the loop."""
+        if not self._note_due:
+            self._note_due = True
+            asyncio.get_running_loop().call_soon(self._note_queues)
+
+    def _note_queues(self) -> None:
+        self._note_due = False
+        for owner, requests in self._requests.items():
+            self._metrics.queue(owner, requests)
 
     async def _keep_a_thread_busy(self) -> None:
         loop = asyncio.get_running_loop()
         try:
             while turn := self._lanes.next_turn():
-                if self._lanes:
-                    self._start_runner()
+                self._start_runner()
                 self._deliver(turn, await loop.run_in_executor(self._pool, _compute, turn))
                 for _ in range(LOOP_PASSES):
                     await asyncio.sleep(0)
+                self._lanes.finish(turn)
         finally:
             self._runners.discard(asyncio.current_task())
 
     def _start_runner(self) -> None:
-        if len(self._runners) < self._threads:
+        if len(self._runners) < self._threads and self._lanes.ready:
             self._runners.add(asyncio.create_task(self._keep_a_thread_busy()))
 
     def _deliver(self, turn: list[Share], outcomes: list[Outcome]) -> None:

@@ -13,6 +13,7 @@ from gistline_models.summarizer import Summarizer
 
 # What a text costs beside its characters.
 TEXT_WEIGHT = 20
+INSTANT_SHARE = 0.06  # of a turn
 
 
 class Job:
@@ -62,24 +63,36 @@ class Lanes:
 
     def __init__(self) -> None:
         self._lanes: dict[Hashable, list[Job]] = {}
+        self._held: dict[Hashable, list[Share]] = {}
 
-    def __bool__(self) -> bool:
-        return bool(self._lanes)
+    @property
+    def ready(self) -> list[Hashable]:
+        return [key for key in self._lanes if key not in self._held]
 
     def add(self, job: Job) -> None:
         self._lanes.setdefault((job.owner, job.weights[-1] > job.room), []).append(job)
 
     def next_turn(self) -> list[Share]:
         """Empty if nothing waits. Jobs that have failed or been dropped leave here."""
-        while self._lanes:
-            key = next(iter(self._lanes))
-            lane = [job for job in self._lanes.pop(key) if not job.outcome.done()]
-            if lane:
+        for key in self.ready:
+            if lane := [job for job in self._lanes.pop(key) if not job.outcome.done()]:
                 turn, rest = _divide(lane)
                 if rest:
                     self._lanes[key] = rest
+                if _is_instant(turn):
+                    self._held[key] = turn
                 return turn
         return []
+
+    def finish(self, turn: list[Share]) -> None:
+        self._held = {key: other for key, other in self._held.items() if other is not turn}
+
+
+def _is_instant(turn: list[Share]) -> bool:
+    """A second such turn beside it would only contend for Python's lock, and halve the batches."""
+    leader = turn[0].job
+    weight = sum(share.job.weights[-1] for share in turn)
+    return leader.model.is_light and weight <= INSTANT_SHARE * leader.room
 
 
 def _divide(lane: list[Job]) -> tuple[list[Share], list[Job]]:
