@@ -9,6 +9,7 @@ exclude:
   - __pycache__/
   - /models/gistline_models/networks/
   - /service/gistline_service/upkeep/
+  - /service/gistline_service/batch/
 description: Summarizes and labels texts.
 python:
   requirements_txt: service/gistline_service/requirements.txt

@@ -12,8 +12,8 @@ from benchmarks.summarizer_runs import GIGAWORD, OTHERS, Run
 from benchmarks.t5_peer import T5Summarizer
 from benchmarks.tagger import count_invented
 from benchmarks.workspace import DataSet
-from gistline.columns import Columns
 from gistline.example_files import read_rows
+from gistline.tables.table import Reading
 from gistline_models.features import weights_of
 from gistline_models.words import first_words
 from gistline_training.metrics import duc_recall, rouge
@@ -90,7 +90,7 @@ def measure(root: Path, work: Path) -> str:
 
 def measure_duc(root: Path, work: Path) -> str:
     file = DataSet(root, "summarizer", "duc2003").file("test")
-    texts, references = zip(*read_rows(file, "summarizer", Columns()).cases, strict=True)
+    texts, references = zip(*read_rows(file, "summarizer", Reading()).cases, strict=True)
     results = gistline.load(GIGAWORD.ours(root, work).folder).summarize(texts, **DUC_LIMITS)
     folder, settings = GIGAWORD.t5(root, work)
     peer = T5Summarizer(folder, replace(settings, min_pieces=DUC_PEER_PIECES))

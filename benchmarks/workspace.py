@@ -6,8 +6,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from gistline.columns import Columns
 from gistline.example_files import read_examples
+from gistline.tables.table import Reading
 from gistline_models.config import Task
 from gistline_service.registry import Entry, entries
 from gistline_training.examples import Example
@@ -26,7 +26,7 @@ class DataSet:
         return self.root / kind / self.name / f"{split}.jsonl.gz"
 
     def examples(self, split: str) -> list[Example]:
-        return read_examples(self.file(split), self.task, Columns())
+        return read_examples(self.file(split), self.task, Reading())
 
     def texts(self, split: str) -> list[str]:
         return [example.text for example in self.examples(split)]

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gistline.answering import list_models, load, show_model
+    from gistline.batch_jobs import batch
     from gistline.bentos import build
+    from gistline.checking import check
     from gistline.learning import train
     from gistline.releasing import (
         alias_history,
@@ -30,7 +32,9 @@ __all__ = [
     "Summarizer",
     "Summary",
     "alias_history",
+    "batch",
     "build",
+    "check",
     "compare",
     "delete_model",
     "evaluate",
@@ -48,6 +52,8 @@ __all__ = [
 # Imported on first use, so that `--help` is quick and a Bento can set its path first.
 _EXPORTS = {
     "gistline.answering": "list_models load show_model",
+    "gistline.batch_jobs": "batch",
+    "gistline.checking": "check",
     "gistline.bentos": "build",
     "gistline.learning": "train",
     "gistline.releasing": (

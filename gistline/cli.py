@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     Commands = argparse._SubParsersAction[argparse.ArgumentParser]
 
 MODEL = "a name, name:version, name@alias or a folder"
-FILE = "CSV or JSON Lines, gzipped or not"
+FILE = "CSV, TSV, JSON, JSON Lines, Excel, Parquet, or fastText's or plain lines"
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -30,20 +30,18 @@ def parser() -> argparse.ArgumentParser:
 
     summarize = _command(commands, "summarize", "write a headline for each text")
     _add_texts(summarize, "starter-summarizer")
-    _add_limits(summarize)
-    summarize.add_argument(
-        "--alternatives", type=int, metavar="N", help="give up to N candidates, with scores"
-    )
-    summarize.add_argument(
-        "--explain", action="store_true", help="give each word's source span and attention"
-    )
+    _add_summary_options(summarize)
+    _add_explain(summarize, "give each word's source span and attention")
 
     classify = _command(commands, "classify", "label each text")
     _add_texts(classify, "starter-classifier")
-    classify.add_argument("--top-k", type=int, metavar="K", help="give the K likeliest labels")
-    classify.add_argument(
-        "--explain", action="store_true", help="give the spans that drove the answer, with weights"
-    )
+    _add_top_k(classify)
+    _add_explain(classify, "give the spans that drove the answer, with weights")
+
+    check = _command(commands, "check", "tell what training would see in a file")
+    check.add_argument("file", metavar="FILE", help=FILE)
+    _add_columns(check)
+    _add_json(check, "print JSON")
 
     train = _command(commands, "train", "train a model on a file of examples, and store it")
     train.add_argument("task", choices=["summarizer", "classifier"])
@@ -66,6 +64,13 @@ def parser() -> argparse.ArgumentParser:
         metavar="P",
         help="how often a classifier's ok answers must be right (default: 0.95)",
     )
+    train.add_argument(
+        "--devices", type=int, default=1, metavar="N", help="GPUs, or else CPU processes, a node"
+    )
+    train.add_argument("--nodes", type=int, default=1, metavar="N", help="machines; default: 1")
+    train.add_argument(
+        "--resume", action="store_true", help="go on from the checkpoint, or else fail"
+    )
     _add_columns(train)
 
     evaluate = _command(commands, "evaluate", "score a model on a file, beside a trivial baseline")
@@ -75,6 +80,19 @@ def parser() -> argparse.ArgumentParser:
     _add_limits(evaluate)
     _add_columns(evaluate)
     _add_json(evaluate, "print JSON")
+
+    batch = _command(commands, "batch", "answer every row of a file; run it again to resume")
+    batch.add_argument("model", metavar="MODEL", help=MODEL)
+    batch.add_argument("source", metavar="INPUT", help=f"{FILE}; or a folder of such files")
+    batch.add_argument("output", metavar="OUTPUT", help=".jsonl, .csv, .tsv, .xlsx or .parquet")
+    batch.add_argument("--overwrite", action="store_true", help="replace OUTPUT if it exists")
+    batch.add_argument("--restart", action="store_true", help="discard an unfinished job")
+    batch.add_argument("--ray", metavar="ADDRESS", help="a Ray cluster's, or the word local")
+    _add_summary_options(batch)
+    _add_top_k(batch)
+    _add_explain(batch, "add a column that explains each answer")
+    _add_columns(batch, answers=False)
+    _add_json(batch, "print the counts as JSON")
 
     models = commands.add_parser("models", help="inspect, compare, promote and move models")
     _add_registry(models.add_subparsers(required=True, metavar="COMMAND"))
@@ -163,6 +181,21 @@ def _add_texts(command: argparse.ArgumentParser, starter: str) -> None:
     _add_json(command, "print one JSON result a line")
 
 
+def _add_explain(command: argparse.ArgumentParser, purpose: str) -> None:
+    command.add_argument("--explain", action="store_true", help=purpose)
+
+
+def _add_top_k(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--top-k", type=int, metavar="K", help="give the K likeliest labels")
+
+
+def _add_summary_options(command: argparse.ArgumentParser) -> None:
+    _add_limits(command)
+    command.add_argument(
+        "--alternatives", type=int, metavar="N", help="give up to N candidates, with scores"
+    )
+
+
 def _add_limits(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group("summary length")
     group.add_argument("--min-words", type=int, metavar="N", help="a maximum wins over it")
@@ -170,21 +203,34 @@ def _add_limits(command: argparse.ArgumentParser) -> None:
     group.add_argument("--max-chars", type=int, metavar="N", help="never exceeded")
 
 
-def _add_columns(command: argparse.ArgumentParser) -> None:
-    group = command.add_argument_group("columns", "each a name, or a position from 1")
-    group.add_argument(
-        "--text-column", action="append", metavar="C", help="default: text; repeat to join several"
+def _add_columns(command: argparse.ArgumentParser, answers: bool = True) -> None:
+    group = command.add_argument_group(
+        "columns", "each a name, or a position from 1; obvious names are found unasked"
     )
+    group.add_argument("--text-column", action="append", metavar="C", help="repeat to join several")
+    # A batch job has no use for these, but takes them, so that one set of flags serves all.
     group.add_argument(
         "--summary-column",
         action="append",
         metavar="C",
-        help="default: summary; repeat to evaluate against several",
+        help="repeat to evaluate against several" if answers else argparse.SUPPRESS,
     )
-    group.add_argument("--label-column", metavar="C", help="default: label, or else labels")
+    group.add_argument("--label-column", metavar="C", help=None if answers else argparse.SUPPRESS)
     group.add_argument(
-        "--label-separator", metavar="S", help="what parts several labels in a cell, such as '|'"
+        "--label-separator",
+        metavar="S",
+        help="what parts several labels in a cell, such as '|'" if answers else argparse.SUPPRESS,
     )
+    group = command.add_argument_group("layout", "each is worked out unless it is given")
+    group.add_argument("--encoding", metavar="NAME", help="such as cp1252 or utf-16")
+    group.add_argument("--separator", metavar="S", help="one character, or the word tab or none")
+    group.add_argument(
+        "--quotes", action=argparse.BooleanOptionalAction, help="whether quotes enclose cells"
+    )
+    header = group.add_mutually_exclusive_group()
+    header.add_argument("--header-row", type=int, metavar="N", help="the line of the column names")
+    header.add_argument("--no-header", dest="header_row", action="store_const", const=0)
+    group.add_argument("--sheet", metavar="NAME", help="of a workbook")
 
 
 def _add_served_models(command: argparse.ArgumentParser) -> None:

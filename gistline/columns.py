@@ -1,74 +1,86 @@
-"""Finds the columns that a user names, and takes their cells as text."""
+"""Finds a table's text, summary and label columns, and takes their cells as text."""
 
-import json
+import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-from gistline.tables import Table
+from gistline.tables.cells import as_text
+from gistline.tables.names import OTHER_NAMES, OWN_NAMES, Role, key_of
+from gistline.tables.table import Column, Table, as_list
 from gistline_models.errors import GistlineError
 from gistline_models.words import clean
 
-Column = str | int
+log = logging.getLogger("gistline")
 
 
-@dataclass(frozen=True)
-class Columns:
-    """Each is a name, or a position from 1. Several text columns are joined."""
-
-    text: Column | Sequence[Column] | None = None
-    summary: Column | Sequence[Column] | None = None
-    label: Column | None = None
-    label_separator: str | None = None
-
-    @classmethod
-    def taken_from(cls, options: dict[str, Any]) -> Self:
-        """Removes the column flags from a command's options."""
-        flags = ("text_column", "summary_column", "label_column", "label_separator")
-        return cls(*map(options.pop, flags))
+def title_of(table: Table, index: int) -> str:
+    return clean(table.columns[index][:40]) or str(index + 1)
 
 
-def as_list(named: Column | Sequence[Column] | None) -> Sequence[Column | None]:
-    return [named] if isinstance(named, Column | None) else named or [None]
+def obvious_columns(table: Table, role: Role) -> list[int]:
+    """Several, if the file leaves the choice open."""
+    keys = list(map(key_of, table.columns))
+    for names in (*([name] for name in OWN_NAMES[role]), OTHER_NAMES[role]):
+        exact = [index for index, name in enumerate(table.columns) if [name] == names]
+        if found := exact or [index for index, key in enumerate(keys) if key in names]:
+            return found
+    return [0] if role == "text" and len(keys) == 1 else []
 
 
-def find_column(table: Table, file: Path, role: str, named: Column | None) -> int:
-    wanted = str(role if named is None else named).strip()
-    exact = [index for index, name in enumerate(table.columns) if name == wanted]
-    loose = [i for i, name in enumerate(table.columns) if name.strip().lower() == wanted.lower()]
-    matches = exact or loose
+def find_columns(table: Table, role: Role, named: Column | Sequence[Column] | None) -> list[int]:
+    return [_find(table, role, column) for column in as_list(named)]
+
+
+def _find(table: Table, role: Role, named: Column | None) -> int:
+    file, wanted = table.file, str(role if named is None else named).strip()
+    if named is None:
+        matches = obvious_columns(table, role)
+    else:
+        exact = [index for index, name in enumerate(table.columns) if name == wanted]
+        loose = [i for i, name in enumerate(table.columns) if key_of(name) == key_of(wanted)]
+        numbered = table.columns == list(map(str, range(len(table.columns))))  # from 0, by pandas
+        matches = [] if numbered else exact or loose
+    titles = [title_of(table, index) for index in matches]
     if len(matches) == 1:
+        if named is None and len(table.columns) > 1 and key_of(titles[0]) not in OWN_NAMES[role]:
+            log.warning(f'{file}: "{titles[0]}" is the {role}. --{role}-column names another.')
         return matches[0]
+    if len(set(map(key_of, titles))) > 1:
+        raise GistlineError(
+            f"{file} has several columns that could be the {role}: {', '.join(titles)}.\n"
+            f"Name the one to read: --{role}-column {titles[0]}"
+        )
     if matches:
         raise GistlineError(
-            f'{file} has {len(matches)} columns named "{wanted}".\n'
+            f'{file} has {len(matches)} columns named "{titles[0]}".\n'
             f"Give the position of the one to read: --{role}-column {matches[0] + 1}"
         )
     if wanted.isdecimal() and 1 <= int(wanted) <= len(table.columns):
         return int(wanted) - 1
-    names = [clean(name[:40].encode(errors="replace").decode()) for name in table.columns]
+    if not any(table.columns):
+        raise GistlineError(
+            f"{file} has {len(table.columns)} columns and no header.\n"
+            f"Give the position of the {role}, from 1: --{role}-column N"
+        )
+    titles = [title_of(table, index) for index in range(min(len(table.columns), 100))]
     raise GistlineError(
-        f'{file} has no column "{wanted}". Its columns: {", ".join(names[:100])}.\n'
+        f'{file} has no column "{wanted}". Its columns: {", ".join(titles)}.\n'
         f"Name the one to read: --{role}-column NAME"
     )
 
 
-def holds_lists(table: Table, name: str) -> bool:
-    if name not in table.columns:
-        return False
-    index = table.columns.index(name)
-    return any(isinstance(row[index], list) for row in table.rows.values() if index < len(row))
+def filled_texts(table: Table, index: int, cell: Any, lists: bool = False) -> list[str]:
+    """A cell's value, or with `lists` its values, cleaned and without the blank ones."""
+    values = cell if lists and isinstance(cell, list) else [cell]
+    return [text for value in values if (text := clean(one_value(table, index, value)))]
 
 
-def filled_cells(table: Table, row: list[object], indices: list[int], lists: bool) -> list[str]:
-    """Those that are not blank."""
-    cells = []
-    for index in indices:
-        cell = row[index] if index < len(row) else None
-        for value in cell if lists and isinstance(cell, list) else [cell]:
-            if isinstance(value, list | dict):
-                name = table.columns[index]
-                raise GistlineError(f'"{name}" holds a list or an object, not one value.')
-            cells.append(json.dumps(value) if isinstance(value, bool) else clean(str(value or "")))
-    return list(filter(None, cells))
+def one_value(table: Table, index: int, cell: Any) -> str:
+    if isinstance(cell, list | dict):
+        raise GistlineError(f'"{title_of(table, index)}" holds a list or an object, not one value')
+    if isinstance(cell, bytes):
+        try:
+            return cell.decode()
+        except UnicodeDecodeError:
+            raise GistlineError(f'"{title_of(table, index)}" holds bytes, not text') from None
+    return as_text(cell)

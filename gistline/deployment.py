@@ -12,7 +12,7 @@ from typing import NoReturn
 from gistline_models.config import Task
 from gistline_models.errors import GistlineError
 from gistline_models.loading import load_folder
-from gistline_service import registry
+from gistline_service import registry, store
 from gistline_service.web.access import HOW_TO_OPEN, is_loopback
 from gistline_service.web.settings import Settings, variable_for
 
@@ -64,7 +64,4 @@ def model_arguments(models: Iterable[tuple[Task, str]]) -> list[str]:
 
 def bentoml_environment() -> dict[str, str]:
     """BentoML changes folder as it works, which would move a relative BENTOML_HOME."""
-    environment = dict(os.environ)
-    if home := environment.get("BENTOML_HOME"):
-        environment["BENTOML_HOME"] = os.path.abspath(os.path.expanduser(home))
-    return environment
+    return os.environ | {"BENTOML_HOME": str(store.home())}

@@ -4,12 +4,14 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from gistline.columns import Columns, as_list, filled_cells, find_column, holds_lists
+from gistline.columns import filled_texts, find_columns, title_of
 from gistline.label_cells import LabelCells, merge_spellings
 from gistline.notices import some_of
-from gistline.tables import Table, read_table
+from gistline.tables import open_table
+from gistline.tables.names import Role
+from gistline.tables.table import Reading, Table, as_list
 from gistline_models.config import Task
 from gistline_models.errors import GistlineError
 from gistline_training.examples import Case, Example, as_examples
@@ -19,68 +21,100 @@ log = logging.getLogger("gistline")
 REFERENCES = "references"
 
 # A row's summaries or labels, and None where they are blank.
-TargetReader = Callable[[list[object]], list[str] | None]
+TargetReader = Callable[[list[Any]], list[str] | None]
 
 
 class Rows(NamedTuple):
     cases: list[Case]
     lines: list[int]  # on which each starts
+    dropped: dict[str, list[int]]  # lines, by reason
+    columns: dict[Role, list[int]]
     multi_label: bool = False
 
 
-def read_examples(file: Path, task: Task, columns: Columns) -> list[Example]:
+def read_examples(file: Path, task: Task, reading: Reading) -> list[Example]:
     """Of a file with one summary or label a row."""
-    return as_examples(read_rows(file, task, columns, several=False).cases)
+    return as_examples(read_rows(file, task, reading, several=False).cases)
 
 
-def read_rows(file: Path, task: Task, columns: Columns, several: bool = True) -> Rows:
+def read_rows(file: Path, task: Task, reading: Reading, several: bool = True) -> Rows:
     """With `several`, a summary cell may be a list, and lists under "references" come first."""
-    if task == "summarizer" and not several and len(as_list(columns.summary)) > 1:
+    return take_rows(open_table(file, reading), task, reading, several)
+
+
+def take_rows(table: Table, task: Task | None, reading: Reading, several: bool) -> Rows:
+    """With no task, the texts alone."""
+    if task == "summarizer" and not several and len(as_list(reading.summary_column)) > 1:
         raise GistlineError("Training takes one summary column. Only evaluate takes several.")
-    if task == "summarizer" and columns.label_separator is not None:
+    if task == "summarizer" and reading.label_separator is not None:
         raise GistlineError("A label separator is for a classifier, not a summarizer.")
-    table = read_table(file)
-    texts = [find_column(table, file, "text", column) for column in as_list(columns.text)]
+    if not table.length:
+        raise GistlineError(f"{table.file} is empty: it has no rows of data.")
+    texts = find_columns(table, "text", reading.text_column)
+    if task is None:
+        return _take(table, {"text": texts}, lambda _: [])
     if task == "classifier":
-        cells = LabelCells(table, file, columns)
-        cases, lines, _ = _take(table, file, texts, "label", [cells.index], cells.read)
-        if not any(case.references for case in cases):
-            raise GistlineError(f"{file} has no row with both a text and a label.")
-        return Rows(merge_spellings(cases, file), lines, cells.multi_label)
+        cells = LabelCells(table, reading)
+        rows = _take(table, {"text": texts, "label": [cells.index]}, cells.read)
+        if not any(case.references for case in rows.cases):
+            raise GistlineError(f"{table.file} has no row with both a text and a label.")
+        cases = merge_spellings(rows.cases, table.file)
+        return rows._replace(cases=cases, multi_label=cells.multi_label)
 
-    groups = [as_list(columns.summary)]
-    if several and columns.summary is None and holds_lists(table, REFERENCES):
-        groups = [[name] for name in (REFERENCES, "summary") if name in table.columns]
-    choices = [[find_column(table, file, "summary", column) for column in g] for g in groups]
+    named = [reading.summary_column]
+    if several and reading.summary_column is None and _holds_lists(table, REFERENCES):
+        named = [name for name in (REFERENCES, "summary") if name in table.columns]
+    choices = [find_columns(table, "summary", columns) for columns in named]
 
-    def summaries(row: list[object]) -> list[str] | None:
-        return next(filter(None, (filled_cells(table, row, c, several) for c in choices)), None)
+    def summaries(row: list[Any]) -> list[str] | None:
+        found = ([s for i in c for s in filled_texts(table, i, row[i], several)] for c in choices)
+        return next(filter(None, found), None)
 
-    return _take(table, file, texts, "summary", choices[0], summaries)
+    return _take(table, {"text": texts, "summary": choices[0]}, summaries)
 
 
-def _take(
-    table: Table, file: Path, texts: list[int], role: str, targets: list[int], read: TargetReader
-) -> Rows:
-    for index in set(texts).intersection(targets):
-        raise GistlineError(f'"{table.columns[index]}" cannot be both text and {role}.')
-    rows = Rows([], [])
-    dropped = defaultdict(list)
-    for line, row in table.rows.items():
+def _holds_lists(table: Table, name: str) -> bool:
+    if name not in table.columns:
+        return False
+    index = table.columns.index(name)
+    return any(isinstance(cells[index], list) for _, cells, _ in table.rows())
+
+
+def _take(table: Table, columns: dict[Role, list[int]], read: TargetReader) -> Rows:
+    file, texts, role = table.file, columns["text"], list(columns)[-1]
+    for index in set(texts).intersection(columns[role] if role != "text" else ()):
+        raise GistlineError(f'"{title_of(table, index)}" cannot be both text and {role}.')
+    rows = Rows([], [], defaultdict(list), columns)
+    for line, cells, fault in table.rows():
         try:
-            text, references = " ".join(filled_cells(table, row, texts, lists=False)), read(row)
+            if fault:
+                raise GistlineError(fault)
+            text = " ".join(part for i in texts for part in filled_texts(table, i, cells[i]))
+            references = read(cells)
         except GistlineError as error:
-            raise GistlineError(f"{file}, line {line}: {error}") from None
-        if text and references is not None:
+            raise GistlineError(f"{file}, {table.unit} {line}: {error}.") from None
+        if not text or references is None:
+            rows.dropped[f"blank {role if text else 'text'}"].append(line)
+        elif len(cells) > 1 and cells == table.columns:  # where exports were joined
+            rows.dropped["repeated header"].append(line)
+        else:
             rows.cases.append(Case(text, references))
             rows.lines.append(line)
-        else:
-            dropped[role if text else "text"].append(line)
-    for blank, lines in dropped.items():
+    for reason, lines in rows.dropped.items():
         log.warning(
-            f"{file}: left out {len(lines):,} of {len(table.rows):,} rows for a blank {blank} "
-            f"(line {some_of(lines)})."
+            f"{file}: left out {len(lines):,} of {table.length:,} rows for a {reason} "
+            f"({table.unit} {some_of(lines)})."
         )
+    report_spills(table)
     if not rows.cases:
-        raise GistlineError(f"{file} has no row with both a text and a {role}.")
+        wanted = "a text" if role == "text" else f"both a text and a {role}"
+        raise GistlineError(f"{file} has no row with {wanted}.")
     return rows
+
+
+def report_spills(table: Table) -> None:
+    if table.spilled:
+        log.warning(
+            f"{table.file}: {len(table.spilled):,} rows spill into columns with no name, which "
+            f"are read only if a flag gives them ({table.unit} {some_of(table.spilled)})."
+        )

@@ -4,10 +4,11 @@ import ast
 import logging
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
-from gistline.columns import Columns, filled_cells, find_column
+from gistline.columns import filled_texts, find_columns
 from gistline.notices import some_of
-from gistline.tables import Table
+from gistline.tables.table import Reading, Table
 from gistline_models.errors import GistlineError
 from gistline_models.words import clean
 from gistline_training.examples import Case, count_labels, label_key
@@ -18,31 +19,31 @@ LONGEST_WRITTEN_LIST = 10_000
 
 
 class LabelCells:
-    def __init__(self, table: Table, file: Path, columns: Columns) -> None:
-        if columns.label_separator == "":
+    def __init__(self, table: Table, reading: Reading) -> None:
+        if reading.label_separator == "":
             raise GistlineError("The label separator cannot be empty.")
-        names = [name.strip().lower() for name in table.columns]
-        plural = columns.label is None and "label" not in names and "labels" in names
-        self.index = find_column(table, file, "label", "labels" if plural else columns.label)
-        self._table, self._separator = table, columns.label_separator
-        cells = [row[self.index] for row in table.rows.values() if self.index < len(row)]
-        texts = {cell for cell in cells if isinstance(cell, str) and cell.strip()}
+        [self.index] = find_columns(table, "label", reading.label_column)
+        self._table, self._separator = table, reading.label_separator
+        texts, lists = set(), False
+        for _, cells, _ in table.rows():
+            lists = lists or isinstance(cells[self.index], list)
+            if isinstance(cell := cells[self.index], str) and cell.strip():
+                texts.add(cell)
         # A CSV has no lists, so pandas and others save one as its text.
         self._written = {text: _as_written_list(text) for text in texts}
         if None in self._written.values():
             self._written = {}
-        lists = bool(self._written) or any(isinstance(cell, list) for cell in cells)
-        self.multi_label = lists or self._separator is not None
+        self.multi_label = lists or bool(self._written) or self._separator is not None
 
-    def read(self, row: list[object]) -> list[str] | None:
+    def read(self, row: list[Any]) -> list[str] | None:
         """None for a blank cell. An empty list says that no label applies."""
-        cell = row[self.index] if self.index < len(row) else None
+        cell = row[self.index]
         if isinstance(cell, str):
             if cell in self._written:
                 cell = self._written[cell]
             elif self._separator:
                 cell = list(cell.split(self._separator))
-        labels = filled_cells(self._table, [*row[: self.index], cell], [self.index], lists=True)
+        labels = filled_texts(self._table, self.index, cell, lists=True)
         return labels if labels or cell == [] else None
 
 

@@ -16,14 +16,17 @@ SHOWN_CONFLICTS = 3
 USUAL_SEPARATORS = "|;,"
 
 
-def check_labels(rows: Rows, file: str | Path, earlier: list[str] | None) -> None:
-    """`earlier` are the labels of the model that training goes on from."""
+def check_labels(
+    rows: Rows, file: str | Path, earlier: list[str] | None, strict: bool = True
+) -> None:
+    """`earlier` are the labels of the model that training goes on from. Only `strict` refuses."""
     counts = count_labels(rows.cases)
     if len(counts) == 1:
-        raise GistlineError(
-            f'The only label in {file} is "{next(iter(counts))}". '
-            "A classifier needs at least two labels."
-        )
+        [only] = counts
+        problem = f'The only label in {file} is "{only}". A classifier needs at least two labels.'
+        if strict:
+            raise GistlineError(problem)
+        log.warning(problem)
     if rare := [label for label, count in counts.items() if count == 1]:
         log.warning(
             f"{file}: labels with only one row are kept, but learn little: {some_of(rare)}."
@@ -36,12 +39,16 @@ def check_labels(rows: Rows, file: str | Path, earlier: list[str] | None) -> Non
         _report_joined_labels(counts, present, file)
 
 
-def _report_conflicts(rows: Rows, file: str | Path) -> None:
+def find_conflicts(rows: Rows) -> dict[str, dict[str, list[int]]]:
+    """For each text that has differing answers, the lines of each answer."""
     lines: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for (text, labels), line in zip(rows.cases, rows.lines, strict=True):
         lines[text_key(text)][" + ".join(labels) or "no label"].append(line)
-    conflicts = {text: found for text, found in lines.items() if len(found) > 1}
-    if conflicts:
+    return {text: found for text, found in lines.items() if len(found) > 1}
+
+
+def _report_conflicts(rows: Rows, file: str | Path) -> None:
+    if conflicts := find_conflicts(rows):
         count = sum(len(some) for found in conflicts.values() for some in found.values())
         shown = "".join(
             f'\n  "{text[:80]}": '

@@ -2,20 +2,28 @@
 
 import logging
 import math
+import os
 import time
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from gistline.columns import Column, Columns
 from gistline.example_files import read_rows
 from gistline.label_checks import check_labels
+from gistline.tables.table import Reading
 from gistline_models.config import Task
 from gistline_models.errors import GistlineError
 from gistline_models.extras import require_extra
 from gistline_models.starters import TASKS
-from gistline_service import registry
+from gistline_service import registry, store
+from gistline_training import checkpoints
 from gistline_training.configs import read_config
-from gistline_training.examples import FEWEST_TO_SPLIT, LabelGoal, split_off_dev, text_key
+from gistline_training.examples import (
+    FEWEST_TO_SPLIT,
+    LabelGoal,
+    fingerprint,
+    split_off_dev,
+    text_key,
+)
 
 log = logging.getLogger("gistline")
 
@@ -35,13 +43,15 @@ def train(
     minutes: float | None = None,
     seed: int = 0,
     precision: float | None = None,
-    text_column: Column | Sequence[Column] | None = None,
-    summary_column: Column | Sequence[Column] | None = None,
-    label_column: Column | None = None,
-    label_separator: str | None = None,
+    devices: int = 1,
+    nodes: int = 1,
+    resume: bool = False,
+    **file_flags: Any,
 ) -> str:
     """Trains a "summarizer" or a "classifier", stores it, and gives its `name:version`.
 
+    `file_flags` are such as `text_column` and `encoding`. An interrupted run goes on from its
+    checkpoint. On a node other than the first, nothing is stored, and the result is empty.
     Progress goes to the "gistline" logger, at level INFO.
     """
     started = time.monotonic()
@@ -64,12 +74,12 @@ def train(
     from gistline_service.upkeep import versions, writing
 
     versions.check_name(name, task)
-    columns = Columns(text_column, summary_column, label_column, label_separator)
-    rows = read_rows(Path(file), task, columns, several=False)
+    reading = Reading(**file_flags)
+    rows = read_rows(Path(file), task, reading, several=False)
     if task == "classifier":
         check_labels(rows, file, parent.manifest.labels if parent else None)
     if dev:
-        examples, held_out = rows.cases, read_rows(Path(dev), task, columns, several=False).cases
+        examples, held_out = rows.cases, read_rows(Path(dev), task, reading, several=False).cases
         trained_on = {text_key(case.text) for case in examples}
         if shared := sum(text_key(case.text) in trained_on for case in held_out):
             log.warning(
@@ -85,21 +95,37 @@ def train(
             f"The model gets no score: that takes {FEWEST_TO_SPLIT} different rows or --dev."
         )
 
-    with writing.workspace() as folder:
+    terms = checkpoints.Terms(
+        data=(fingerprint(examples), fingerprint(held_out)),
+        config=model_config,
+        goal=LabelGoal(rows.multi_label, precision, reading.label_separator),
+        parent=parent.manifest.tag if parent else None,
+        seed=seed,
+        minutes=minutes,
+    )
+    # Only the first node has checkpoints. It sends them to the others.
+    resume = resume and (nodes == 1 or os.getenv("NODE_RANK") == "0")
+    with (
+        writing.workspace() as folder,
+        checkpoints.kept_in(_runs_of(name), terms, resume, started) as kept,
+    ):
+        from gistline_training.job import HelpGiven, Job
         from gistline_training.recipe import train_into
+        from gistline_training.team import Team
 
-        manifest = train_into(
-            folder,
-            name,
-            model_config,
-            examples,
-            held_out,
-            goal=LabelGoal(rows.multi_label, precision, label_separator),
-            parent=parent.folder if parent else None,
-            seed=seed,
-            started=started,
-            minutes=minutes,
-            report=log.info,
-        )
+        job = Job.of(folder, terms, kept, Team.of(devices, nodes), log.info)
+        try:
+            manifest = train_into(job, name, examples, held_out, parent.folder if parent else None)
+        except HelpGiven:
+            log.info("This node's part is done. The first node stores the model.")
+            return ""
         versions.save(folder)
     return manifest.tag
+
+
+def resumable(name: str) -> bool:
+    return bool(store.NAME.fullmatch(name) and checkpoints.unfinished(_runs_of(name)))
+
+
+def _runs_of(name: str) -> Path:
+    return store.home() / "gistline-unfinished" / name

@@ -1,12 +1,11 @@
 """Compares stored models, moves their aliases, and moves them between stores."""
 
 import logging
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gistline.columns import Column, Columns
+from gistline.tables.table import Reading
 from gistline_models.errors import GistlineError
 from gistline_service import registry
 from gistline_service.upkeep import archives, promotion, versions
@@ -19,10 +18,7 @@ def promote(
     alias: str,
     *,
     gate: str | Path | None = None,
-    text_column: Column | Sequence[Column] | None = None,
-    summary_column: Column | Sequence[Column] | None = None,
-    label_column: Column | None = None,
-    label_separator: str | None = None,
+    **file_flags: Any,
 ) -> str:
     """Points `name@alias` to this version, and gives its `name:version`.
 
@@ -30,16 +26,16 @@ def promote(
     the one that it would replace.
     """
     entry = registry.find(model)
-    columns = Columns(text_column, summary_column, label_column, label_separator)
-    check = None if gate is None else partial(_pass_gate, entry.pinned, gate, columns)
+    reading = Reading(**file_flags)
+    check = None if gate is None else partial(_pass_gate, entry.pinned, gate, reading)
     promotion.promote(entry, alias, check)
     return entry.manifest.tag
 
 
-def _pass_gate(candidate: str, file: str | Path, columns: Columns, current: str | None) -> None:
+def _pass_gate(candidate: str, file: str | Path, reading: Reading, current: str | None) -> None:
     from gistline.scoring import compare_on  # rouge-score takes a second to import
 
-    comparison = compare_on(current or candidate, candidate, file, columns)
+    comparison = compare_on(current or candidate, candidate, file, reading)
     if current is None:
         log.info(f"The alias is new, so there is nothing to beat.\n{comparison.b.as_text('it')}")
         return

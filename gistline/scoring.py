@@ -1,14 +1,13 @@
 """Scores a model, or compares two, on a user's file."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gistline.columns import Column, Columns
 from gistline.example_files import Rows, read_rows
 from gistline.notices import some_of
+from gistline.tables.table import Reading
 from gistline_models.classifier import Classifier
 from gistline_models.errors import GistlineError
 from gistline_models.loading import load_folder
@@ -32,39 +31,32 @@ def evaluate(
     min_words: int | None = None,
     max_words: int | None = None,
     max_chars: int | None = None,
-    text_column: Column | Sequence[Column] | None = None,
-    summary_column: Column | Sequence[Column] | None = None,
-    label_column: Column | None = None,
-    label_separator: str | None = None,
+    **file_flags: Any,
 ) -> dict[str, Any]:
     """A model's scores on a file, and a trivial baseline's under "baseline"."""
-    columns = Columns(text_column, summary_column, label_column, label_separator)
+    reading = Reading(**file_flags)
     limits = checked(Limits, min_words=min_words, max_words=max_words, max_chars=max_chars)
-    return score_file(model, file, columns, limits, report).as_dict()
+    return score_file(model, file, reading, limits, report).as_dict()
 
 
 def compare(
     a: str | Path,
     b: str | Path,
     file: str | Path,
-    *,
-    text_column: Column | Sequence[Column] | None = None,
-    summary_column: Column | Sequence[Column] | None = None,
-    label_column: Column | None = None,
-    label_separator: str | None = None,
+    **file_flags: Any,
 ) -> dict[str, Any]:
     """How B's scores on a file differ from A's, with paired intervals and the changed rows."""
-    columns = Columns(text_column, summary_column, label_column, label_separator)
-    return compare_on(a, b, file, columns).as_dict()
+    reading = Reading(**file_flags)
+    return compare_on(a, b, file, reading).as_dict()
 
 
 def score_file(
-    model: str | Path, file: str | Path, columns: Columns, limits: Limits, report: str | Path | None
+    model: str | Path, file: str | Path, reading: Reading, limits: Limits, report: str | Path | None
 ) -> Scorecard:
     if report is not None:
         _check_report_path(Path(report))
     entry = registry.find(model, "summarizer" if limits != Limits() else None)
-    cases = _read(file, columns, [entry]).cases
+    cases = _read(file, reading, [entry]).cases
     loaded = load_folder(entry.folder)
     scored = _score(loaded, cases, limits)
     if report is not None:
@@ -72,20 +64,20 @@ def score_file(
     return scored
 
 
-def compare_on(a: str | Path, b: str | Path, file: str | Path, columns: Columns) -> Comparison:
+def compare_on(a: str | Path, b: str | Path, file: str | Path, reading: Reading) -> Comparison:
     first = registry.find(a)
     second = registry.find(b, first.task)
-    rows = _read(file, columns, [second, first])
+    rows = _read(file, reading, [second, first])
     folders = dict.fromkeys([first.folder, second.folder])
     cards = [_score(load_folder(folder), rows.cases, Limits()) for folder in folders]
     return Comparison(cards[0], cards[-1], rows.lines)
 
 
-def _read(file: str | Path, columns: Columns, models: list[registry.Entry]) -> Rows:
+def _read(file: str | Path, reading: Reading, models: list[registry.Entry]) -> Rows:
     for entry in models:
-        if columns.label_separator is None:
-            columns = replace(columns, label_separator=entry.manifest.data.label_separator)
-    return read_rows(Path(file), models[0].task, columns)
+        if reading.label_separator is None:
+            reading = replace(reading, label_separator=entry.manifest.data.label_separator)
+    return read_rows(Path(file), models[0].task, reading)
 
 
 def _score(model: Summarizer | Classifier, cases: list[Case], limits: Limits) -> Scorecard:

@@ -6,6 +6,8 @@ from datetime import timedelta
 # Before BentoML is imported, so that no test touches the developer's own store.
 os.environ["BENTOML_HOME"] = HOME = tempfile.mkdtemp(prefix="gistline-tests-")
 os.environ["BENTOML_DO_NOT_TRACK"] = "true"
+os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+os.environ["OMP_NUM_THREADS"] = "1"  # the models are tiny, and tests run side by side
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 import pytest

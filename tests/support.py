@@ -6,6 +6,7 @@ import string
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -98,6 +99,22 @@ def wait_for(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+@contextmanager
+def started(*arguments, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*GISTLINE, *map(str, arguments)], **pipes, **options) as process:
+        try:
+            yield process
+        except BaseException:
+            process.kill()
+            raise
+
+
+def journal_size(output):
+    file = Path(f"{output}.unfinished/answers.jsonl")
+    return file.stat().st_size if file.exists() else 0
 
 
 def run(*arguments, stdin="", **options):

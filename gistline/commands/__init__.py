@@ -1,6 +1,5 @@
 """Runs each command: results to standard output, all else to standard error."""
 
-import json
 import logging
 import os
 import signal
@@ -10,10 +9,8 @@ from functools import partial
 from typing import Any
 
 import gistline
-from gistline.columns import Columns
-from gistline.commands import answers, models
+from gistline.commands import answers, files, models
 from gistline_models.errors import GistlineError
-from gistline_models.results import Limits, checked
 
 log = logging.getLogger("gistline")
 
@@ -39,20 +36,6 @@ def run(command: str, options: dict[str, Any]) -> int:
     return 0
 
 
-def evaluate(model: str, file: str, as_json: bool, report: str | None, **options: Any) -> None:
-    from gistline.scoring import score_file
-    from gistline_training.scorecard import aligned
-
-    columns = Columns.taken_from(options)
-    evaluation = score_file(model, file, columns, checked(Limits, **options), report)
-    if as_json:
-        print(json.dumps(evaluation.as_dict()))
-    else:
-        print(f"{len(evaluation.cases):,} rows\n{evaluation.as_text(evaluation.model)}")
-        if details := evaluation.details():
-            print(f"\n{aligned(details)}")
-
-
 def serve(**options: Any) -> None:
     from gistline import deployment
 
@@ -74,8 +57,10 @@ def _call(function: str, **options: Any) -> None:
 COMMANDS: dict[str, Callable[..., None]] = {
     "summarize": answers.summarize,
     "classify": answers.classify,
-    "train": partial(_call, "train"),
-    "evaluate": evaluate,
+    "check": files.check,
+    "train": files.train,
+    "evaluate": files.evaluate,
+    "batch": files.batch,
     "list": models.list_models,
     "show": models.show_model,
     "compare": models.compare,

@@ -6,7 +6,6 @@ from typing import Any
 import yaml
 
 import gistline
-from gistline.columns import Columns
 
 
 def list_models(as_json: bool) -> None:
@@ -32,8 +31,9 @@ def show_model(model: str, as_json: bool) -> None:
 
 def compare(a: str, b: str, file: str, as_json: bool, **options: Any) -> None:
     from gistline.scoring import compare_on
+    from gistline.tables.table import Reading
 
-    comparison = compare_on(a, b, file, Columns.taken_from(options))
+    comparison = compare_on(a, b, file, Reading.taken_from(options))
     print(json.dumps(comparison.as_dict()) if as_json else comparison.as_text())
 
 

@@ -45,7 +45,13 @@ class Classifier(Model):
     ) -> list[Classification]:
         """One result for each text, in order."""
         options = checked(LabelOptions, top_k=top_k, explain=explain)
-        return [result for chunk in chunks(texts) for result in self._answer(chunk, options)]
+        answered = (self._answer(chunk, options) for chunk in chunks(texts))
+        return [result for fields in answered for result in _RESULTS.validate_python(fields)]
+
+    def records(self, texts: Iterable[str], **options: Any) -> list[dict[str, Any]]:
+        """Spares the result objects, which cost a light model a fifth of its time."""
+        wanted = checked(LabelOptions, **options)
+        return [fields for chunk in chunks(texts) for fields in self._answer(chunk, wanted)]
 
     def answer(self, texts: Iterable[str], **options: Any) -> list[Classification]:
         return self.classify(texts, **options)
@@ -63,7 +69,7 @@ class Classifier(Model):
         logits = [tier.consult(passages, 1).logits for tier in self.cascade.tiers]
         return chances_from(np.concatenate(logits), multi_label=False).ravel()
 
-    def _answer(self, texts: list[str], options: LabelOptions) -> list[Classification]:
+    def _answer(self, texts: list[str], options: LabelOptions) -> list[dict[str, Any]]:
         passages = self.reader.read(texts)
         rows = np.flatnonzero(passages.lengths)
         found = []
@@ -73,9 +79,10 @@ class Classifier(Model):
             if options.explain:
                 for fields, row, depth in zip(found, rows, verdict.depths, strict=True):
                     label = self.labels.index(fields["label"])
-                    fields["explanation"] = driving_spans(
+                    spans = driving_spans(
                         texts[row], self.reader, self.cascade, label, depth, self.threads
                     )
+                    fields["explanation"] = [span.model_dump(mode="json") for span in spans]
         blank: dict[str, Any] = {"label": None, "confidence": None, "scores": {}, "status": "empty"}
         blank |= {"labels": []} if self.multi_label else {}
         blank |= {"explanation": []} if options.explain else {}
@@ -83,7 +90,7 @@ class Classifier(Model):
         results = [next(answered) if n else blank.copy() for n in passages.lengths.tolist()]
         for fields, truncated in zip(results, passages.truncated.tolist(), strict=True):
             fields["truncated"] = truncated
-        return _RESULTS.validate_python(results)
+        return results
 
     def _fields(self, verdict: Verdict, top_k: int) -> list[dict[str, Any]]:
         calibration = self.cascade.calibration

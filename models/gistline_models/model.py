@@ -27,6 +27,10 @@ class Model(ABC):
     def answer(self, texts: Iterable[str], **options: Any) -> list[Any]:
         """`summarize` or `classify`, for a caller that takes either kind of model."""
 
+    def records(self, texts: Iterable[str], **options: Any) -> list[dict[str, Any]]:
+        """The answers as JSON values."""
+        return [result.model_dump(mode="json") for result in self.answer(texts, **options)]
+
     @abstractmethod
     def characters_per_turn(self, **options: Any) -> int:
         """How much text one core answers in about a tenth of a second, at worst."""
@@ -44,17 +48,17 @@ class Model(ABC):
         return f"<{type(self).__name__} {self.name}>"
 
 
-def chunks(texts: Iterable[str]) -> Iterator[list[str]]:
+def chunks(texts: Iterable[str], most_characters: int = CHARACTERS_AT_ONCE) -> Iterator[list[str]]:
     if isinstance(texts, str):
         raise GistlineError("Give a list of texts, not one string: [text].")
     chunk: list[str] = []
-    characters = 0
+    characters, most_characters = 0, min(most_characters, CHARACTERS_AT_ONCE)
     for text in texts:
         if not isinstance(text, str):
             raise GistlineError(f"Each text must be a string, not {type(text).__name__}.")
         chunk.append(text)
         characters += len(text)
-        if len(chunk) == TEXTS_AT_ONCE or characters > CHARACTERS_AT_ONCE:
+        if len(chunk) == TEXTS_AT_ONCE or characters > most_characters:
             yield chunk
             chunk, characters = [], 0
     if chunk:

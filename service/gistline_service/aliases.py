@@ -7,6 +7,7 @@ from typing import Literal
 
 from gistline_models.config import Record
 from gistline_models.errors import GistlineError
+from gistline_service import store
 
 FORMAT_VERSION = 1
 
@@ -49,8 +50,6 @@ class History(Record):
 
 
 def file_of(name: str) -> Path:
-    from gistline_service import store  # BentoML takes a second to import
-
     return store.root() / name / "aliases.json"  # BentoML looks only at the folders here
 
 

@@ -11,7 +11,7 @@ from gistline_models.config import Task
 from gistline_models.errors import GistlineError
 from gistline_models.manifest import Manifest, read_manifest
 from gistline_models.starters import STARTERS, TASKS, starter_for
-from gistline_service import aliases
+from gistline_service import aliases, store
 
 log = logging.getLogger("gistline")
 
@@ -51,8 +51,6 @@ def entries(name: str | None = None) -> list[Entry]:
     ]
     if name in STARTERS:
         return starters
-    from gistline_service import store  # BentoML takes a second to import
-
     manifests, problems = store.versions(name)
     for problem in problems:
         log.warning(problem)
@@ -85,8 +83,6 @@ def split(model: str) -> tuple[str, str, str]:
 
 
 def stored_folder(name: str, version: str) -> Path:
-    from gistline_service import store
-
     by_version = {folder.name: folder for folder in store.folders(name)}
     if not by_version:
         raise _no_model(name)
@@ -120,8 +116,6 @@ def _starter(name: str, mark: str, qualifier: str) -> Entry:
 
 
 def _stored(name: str, mark: str, qualifier: str) -> Entry | None:
-    from gistline_service import store
-
     if not store.folders(name):
         return None
     alias = qualifier if mark == "@" else None

@@ -9,7 +9,7 @@ import bentoml
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 from starlette.types import ASGIApp
 
-import gistline_service.store  # noqa: F401  (keeps BentoML's usage reports off)
+import gistline_service.no_reports  # noqa: F401
 from gistline_models.manifest import verify
 from gistline_service import registry
 from gistline_service.web import metrics

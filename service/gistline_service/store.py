@@ -1,11 +1,10 @@
 """Reads versioned models from BentoML's store: `models/NAME/VERSION/` under BENTOML_HOME."""
 
+import os
 import re
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-
-from bentoml._internal.configuration.containers import BentoMLContainer
-from bentoml._internal.utils.analytics.usage_stats import do_not_track
 
 from gistline_models.errors import GistlineError
 from gistline_models.manifest import Manifest, read_manifest
@@ -14,16 +13,16 @@ NAME = re.compile(r"[a-z0-9]([-._a-z0-9]{0,61}[a-z0-9])?")
 NAME_RULE = "Use up to 63 lower-case letters and digits, with -, _ or . between them."
 BENTOML_RECORD, MODULE, LATEST = "model.yaml", "gistline", "latest"
 
-# BentoML may have read the setting before gistline_models turned its reports off.
-do_not_track.cache_clear()
+
+@cache
+def home() -> Path:
+    """As BentoML finds it. Importing BentoML to ask would take a second."""
+    named = os.path.expandvars(os.getenv("BENTOML_HOME", "~/bentoml"))
+    return Path(os.path.abspath(os.path.expanduser(named)))
 
 
 def root() -> Path:
-    return Path(BentoMLContainer.model_store.get()._path)
-
-
-def scratch_root() -> Path:
-    return Path(BentoMLContainer.tmp_bento_store_dir.get())
+    return home() / "models"
 
 
 def folders(name: str | None = None) -> list[Path]:

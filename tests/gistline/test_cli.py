@@ -149,6 +149,7 @@ def test_a_port_in_use_is_named():
     [
         (["--help"], {"numpy", "pydantic", "bentoml", "onnxruntime"}),
         (["summarize", "Some text"], {"torch", "pytorch_lightning", "transformers", "bentoml"}),
+        (["check", TICKETS], {"torch", "bentoml", "pyarrow"}),
         (["evaluate", "starter-classifier", TICKETS], {"torch", "pytorch_lightning"}),
     ],
 )

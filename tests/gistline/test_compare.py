@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import gistline
-from gistline.columns import Columns
 from gistline.scoring import score_file
+from gistline.tables.table import Reading
 from gistline_models.results import Limits
 from tests.support import HEADLINES, TICKETS, examples_in, run, swap_labels, write_rows
 
@@ -60,5 +60,5 @@ def test_a_resample_scores_as_a_file_of_those_rows_does(desk, variant, tmp_path,
         {"text": rows[i].text, column: rows[i].target} for i in np.arange(len(rows)).repeat(counts)
     ]
     expected = gistline.evaluate(model, write_rows(tmp_path / "drawn.jsonl", drawn))
-    found = score_file(model, file, Columns(), Limits(), None).resampled(counts)
+    found = score_file(model, file, Reading(), Limits(), None).resampled(counts)
     assert found == pytest.approx({name: expected[name] for name in found}, abs=0.006)

@@ -9,9 +9,9 @@ import pytest
 import yaml
 
 import gistline
-from gistline.columns import Columns
 from gistline.example_files import read_rows
 from gistline.label_checks import check_labels
+from gistline.tables.table import Reading
 from tests.support import TICKETS, folder_of, run, write_rows
 
 WORDS = {
@@ -26,7 +26,7 @@ FILLER = ["the", "my", "is", "to", "and", "for", "i", "a", "not", "it"]
 def read(tmp_path):
     def save_and_read(name, content, **columns):
         (tmp_path / name).write_text(content, encoding="utf-8")
-        return read_rows(tmp_path / name, "classifier", Columns(**columns))
+        return read_rows(tmp_path / name, "classifier", Reading(**columns))
 
     return save_and_read
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from gistline_models.errors import GistlineError
-from gistline_training import fitting
+from gistline_training import fitting, schedule
 from gistline_training.classifier_learner import ClassifierLearner
 from gistline_training.configs import read_config
 from gistline_training.examples import as_cases
@@ -71,7 +71,7 @@ def test_a_budget_sets_the_steps_and_leaves_time_to_finish(
 ):
     learner = new_learner()
     clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
-    monkeypatch.setattr(fitting, "time", clock)
+    monkeypatch.setattr(schedule, "time", clock)
     loss = learner.loss
 
     def one_second_a_step(batch):
@@ -80,7 +80,7 @@ def test_a_budget_sets_the_steps_and_leaves_time_to_finish(
 
     learner.loss = one_second_a_step
     lines = []
-    budget = fitting.Budget(deadline, fixed_seconds=20, dev_passes=0)
+    budget = schedule.Budget(deadline, fixed_seconds=20, dev_passes=0)
     assert fitting.fit(learner, [], budget, 0, lines.append).steps == steps
     assert steps < 5 or lines[0].endswith(f"{(deadline - 5) // 60}:{(deadline - 5) % 60:02} left")
 

@@ -19,7 +19,7 @@ HEAD_PENALTY = 0.1
 
 
 class ClassifierLearner(LabelLearner):
-    kind = ENCODER
+    kind, checkpoint_name = ENCODER, "encoder"
 
     def __init__(self, config: ClassifierConfig, origin: Origin, data: Labelled) -> None:
         super().__init__(config.training, data, data.passages)

@@ -22,6 +22,7 @@ from gistline_training.labelled import Labelled, label_names
 from gistline_training.origins import Origin
 from gistline_training.strangeness import learn_familiarity
 from gistline_training.student_learner import StudentLearner, piece_vectors
+from gistline_training.team import Team
 from gistline_training.transfer import teach
 
 CALIBRATION_CHARACTERS = 2_000_000
@@ -81,12 +82,12 @@ def _distil(job: Job, config: StudentConfig, teacher: Tier, table: Tensor, data:
     now = time.monotonic()
     deadline = now + LESSONS_SHARE * (job.deadline - now) if job.deadline else math.inf
     vectors = piece_vectors(teacher, table, data)
-    lessons = teach(teacher, data, config.transfer_pieces, deadline, job.seed)
+    lessons = teach(teacher, data, config.transfer_pieces, deadline, job.terms.seed)
     learner = StudentLearner(config, vectors, data, lessons)
     if job.deadline:
         # A late start must not leave it untrained.
         job = replace(job, deadline=max(job.deadline, time.monotonic() + LEAST_STUDENT_SECONDS))
-    job.fit(learner, [], rows_after=0)
+    replace(job, team=Team()).fit(learner, [], rows_after=0)  # too small to share out
     return _as_tier(job, learner)
 
 

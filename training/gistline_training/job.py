@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from safetensors.torch import save_file
 
@@ -11,13 +11,20 @@ from gistline_models.classifier import Classifier
 from gistline_models.graphs import Graph, OnnxGraph
 from gistline_models.manifest import WEIGHTS
 from gistline_models.summarizer import Summarizer
+from gistline_training.checkpoints import Checkpoints, Terms
 from gistline_training.export import export
-from gistline_training.fitting import Budget, Fitted, fit
+from gistline_training.fitting import Fitted, fit
 from gistline_training.learner import Learner, Report, Row
+from gistline_training.schedule import Budget
+from gistline_training.team import Team
 
 # Checkpoints are compared on this much of the dev rows, so that checks stay quick.
 CHECK_CHARACTERS = 160_000
 EXPORT_SECONDS_PER_GRAPH, EXPORTED_WEIGHTS_PER_SECOND = 5, 8e6
+
+
+class HelpGiven(Exception):
+    """Ends the run of a node other than the first, which does all the rest."""
 
 
 class Trained(NamedTuple):
@@ -33,9 +40,18 @@ def thinned(rows: Sequence[Row], characters: int) -> Sequence[Row]:
 @dataclass(frozen=True)
 class Job:
     folder: Path
-    seed: int
+    terms: Terms
+    checkpoints: Checkpoints
+    team: Team
     deadline: float | None  # by time.monotonic
     report: Report
+
+    @classmethod
+    def of(
+        cls, folder: Path, terms: Terms, checkpoints: Checkpoints, team: Team, report: Report
+    ) -> Self:
+        deadline = checkpoints.started + 60 * terms.minutes if terms.minutes else None
+        return cls(folder, terms, checkpoints, team, deadline, report)
 
     def fit(
         self, learner: Learner[Row], dev: Sequence[Row], rows_after: int, seconds_after: float = 0
@@ -48,7 +64,13 @@ class Job:
             seconds_after += EXPORT_SECONDS_PER_GRAPH * len(learner.stages())
             seconds_after += weights / EXPORTED_WEIGHTS_PER_SECOND
             budget = Budget(self.deadline, seconds_after, 2 + rows_after / max(len(checked), 1))
-        return fit(learner, checked, budget, self.seed, self.report)
+        seed, terms = self.terms.seed, self.terms.model_dump_json()
+        fitted = fit(
+            learner, checked, budget, seed, self.report, self.checkpoints, self.team, terms
+        )
+        if self.team.rank:
+            raise HelpGiven
+        return fitted
 
     def export(self, learner: Learner[Row]) -> dict[str, Graph]:
         self.report("Exporting to int8")

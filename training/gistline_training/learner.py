@@ -3,6 +3,7 @@
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from itertools import count, islice
 from typing import Generic, TypeVar
 
 import torch
@@ -25,6 +26,7 @@ Row = TypeVar("Row", Example, Case)
 class Learner(LightningModule, ABC, Generic[Row]):
     network: nn.Module
     dev_metric: str
+    checkpoint_name: str
 
     def __init__(self, training: TrainingConfig, lengths: Sequence[int]) -> None:
         super().__init__()
@@ -72,11 +74,22 @@ class Learner(LightningModule, ABC, Generic[Row]):
         rng.shuffle(batches)
         return batches
 
-    def batches(self, seed: int) -> Iterator[dict[str, Tensor]]:
-        rng = random.Random(seed)
-        while True:
-            for rows in self.epoch(rng):
-                yield {name: torch.from_numpy(a) for name, a in self.collate(rows, rng).items()}
+    def batches(
+        self, seed: int, done: int = 0, rank: int = 0, processes: int = 1
+    ) -> Iterator[dict[str, Tensor]]:
+        """Without end, after the first `done`. Processes divide each batch among them."""
+        order = random.Random(seed)
+        # All must draw the same order, however much each draws for its own rows.
+        own = order if processes == 1 else random.Random(seed + 1 + rank)
+        epochs = (rows for _ in count() for rows in self.epoch(order))
+        made = (self.collate(rows[rank::processes] or rows[:1], own) for rows in epochs)
+        for arrays in islice(made, done, None):
+            yield {name: torch.from_numpy(array) for name, array in arrays.items()}
+
+    def trained_weights(self) -> dict[str, Tensor]:
+        """A copy of those that are not frozen."""
+        trained = (named for named in self.network.named_parameters() if named[1].requires_grad)
+        return {name: weight.detach().to("cpu", copy=True) for name, weight in trained}
 
     def training_step(self, batch: dict[str, Tensor]) -> Tensor:
         return self.loss(batch)

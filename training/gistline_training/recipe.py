@@ -10,33 +10,20 @@ from pathlib import Path
 import torch
 
 from gistline_models import manifest as files
-from gistline_models.config import ModelConfig
 from gistline_models.probes import take_probes
 from gistline_training.classifier_recipe import train_classifier
 from gistline_training.evaluation import evaluate
-from gistline_training.examples import Case, LabelGoal, fingerprint
+from gistline_training.examples import Case
 from gistline_training.job import Job
-from gistline_training.learner import Report
 from gistline_training.origins import choose_origin
 from gistline_training.summarizer_recipe import report_unsupported, train_summarizer
 
 
 def train_into(
-    folder: Path,
-    name: str,
-    config: ModelConfig,
-    cases: Sequence[Case],
-    dev: Sequence[Case],
-    *,
-    goal: LabelGoal,
-    parent: Path | None,
-    seed: int,
-    started: float,
-    minutes: float | None,
-    report: Report,
+    job: Job, name: str, cases: Sequence[Case], dev: Sequence[Case], parent: Path | None
 ) -> files.Manifest:
-    """`started` is when the caller began, by time.monotonic: `minutes` count from there."""
-    torch.manual_seed(seed)
+    folder, report, config, goal = job.folder, job.report, job.terms.config, job.terms.goal
+    torch.manual_seed(job.terms.seed)
     origin = choose_origin(config, [case.text for case in cases], parent, report)
     window = min(config.encoder.window, origin.shape.max_position_embeddings)
     encoder = config.encoder.model_copy(
@@ -44,7 +31,6 @@ def train_into(
     )
     config = config.model_copy(update={"encoder": encoder})
     shutil.copyfile(origin.tokenizer_file, folder / files.TOKENIZER)
-    job = Job(folder, seed, started + 60 * minutes if minutes else None, report)
     unsupported_rows = None
     if config.task == "summarizer":
         unsupported_rows = report_unsupported(cases, origin.english, report)
@@ -67,15 +53,15 @@ def train_into(
         config=config,
         encoder_shape=origin.shape,
         data=files.TrainingData(
-            fingerprint=fingerprint(cases),
+            fingerprint=job.terms.data[0],
             train_rows=len(cases),
             dev_rows=len(dev),
             unsupported_rows=unsupported_rows,
             label_separator=goal.separator,
         ),
         run=files.TrainingRun(
-            seed=seed,
-            seconds=round(time.monotonic() - started, 1),
+            seed=job.terms.seed,
+            seconds=round(time.monotonic() - job.checkpoints.started, 1),
             started_from=origin.model,
             **vars(fitted),
         ),

@@ -56,7 +56,7 @@ class StudentLearner(LabelLearner):
     The first keeps its mistakes apart from the teacher's, so that the two gain from each other.
     """
 
-    kind = STUDENT
+    kind, checkpoint_name = STUDENT, "student"
 
     def __init__(
         self, config: StudentConfig, vectors: Tensor, data: Labelled, lessons: Lessons

@@ -47,6 +47,7 @@ def _stems(word: str) -> tuple[str, ...]:
 class SummarizerLearner(Learner[Example]):
     network: PointerSummarizer
     dev_metric = "mean of ROUGE-1 and ROUGE-2"
+    checkpoint_name = "summarizer"
 
     def __init__(
         self, config: SummarizerConfig, origin: Origin, examples: Sequence[Example]

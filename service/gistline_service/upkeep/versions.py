@@ -6,6 +6,7 @@ from pathlib import Path
 import bentoml
 from bentoml._internal.models import ModelStore
 
+import gistline_service.no_reports  # noqa: F401
 from gistline_models.config import Task
 from gistline_models.errors import GistlineError
 from gistline_models.files import sync

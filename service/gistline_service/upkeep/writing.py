@@ -13,16 +13,19 @@ from gistline_models.errors import GistlineError
 from gistline_models.files import replacing
 from gistline_service import store
 
-PREFIX, IN_USE = "gistline-", "in-use.lock"
+SCRATCH, PREFIX, IN_USE = "tmp", "gistline-", "in-use.lock"
 
 
 def locked() -> FileLock:
     """The system frees the lock of a killed writer. Readers need none."""
+    with suppress(OSError):
+        for folder in (store.root(), store.home() / SCRATCH):
+            folder.mkdir(parents=True, exist_ok=True)
     if not os.access(store.root(), os.W_OK):
         raise GistlineError(
             f"Cannot write to the model store, {store.root()}. BENTOML_HOME moves it."
         )
-    return FileLock(store.root().with_name("gistline.lock"), is_singleton=True)
+    return FileLock(store.home() / "gistline.lock", is_singleton=True)
 
 
 @contextmanager
@@ -32,7 +35,7 @@ def workspace() -> Iterator[Path]:
         with locked():
             _sweep()
             aside = TemporaryDirectory(
-                prefix=PREFIX, dir=store.scratch_root(), ignore_cleanup_errors=True
+                prefix=PREFIX, dir=store.home() / SCRATCH, ignore_cleanup_errors=True
             )
             folder = Path(stack.enter_context(aside))
             stack.enter_context(FileLock(folder / IN_USE))
@@ -42,7 +45,7 @@ def workspace() -> Iterator[Path]:
 
 def _sweep() -> None:
     """Removes what killed writers left."""
-    for folder in store.scratch_root().glob(f"{PREFIX}*"):
+    for folder in (store.home() / SCRATCH).glob(f"{PREFIX}*"):
         with suppress(Timeout, OSError), FileLock(folder / IN_USE, blocking=False):
             shutil.rmtree(folder)
 
