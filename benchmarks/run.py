@@ -7,10 +7,11 @@ from pathlib import Path
 from benchmarks.pages import fill
 
 HERE = Path(__file__).parent
-PAGE = HERE.parent / "docs" / "benchmarks.md"
+PAGE, SIZING = (HERE.parent / "docs" / name for name in ("benchmarks.md", "sizing.md"))
 TASKS, KINDS = ["classifier", "summarizer"], ["quality", "speed"]
 CHOICES = [*TASKS, *KINDS, *(f"{task}-{kind}" for task in TASKS for kind in KINDS), "interfaces"]
 CHOICES += ["serving", "serving-speed", "serving-endurance"]
+CHOICES += ["batch", "batch-speed", "batch-endurance", "batch-ray", "batch-training"]
 
 
 def main() -> None:
@@ -24,6 +25,7 @@ def main() -> None:
 
     # Imported only now, since BentoML settles on a store when it is imported.
     from benchmarks import (
+        batch,
         classifier_quality,
         classifier_speed,
         explanations,
@@ -55,11 +57,20 @@ def main() -> None:
         "interfaces-speed": {"interfaces": lambda data, _: interfaces.measure(data)},
         "serving-speed": {"serving speed": serving.throughput},
         "serving-endurance": {"serving endurance": serving.endurance},
+        "batch-speed": {
+            "batch speed": batch.speed,
+            "batch growth": batch.growth,
+            "one core": batch.one_core,
+        },
+        "batch-endurance": {"batch kills": batch.kills},
+        "batch-ray": {"batch on ray": batch.on_ray},
+        "batch-training": {"training memory": batch.training_memory},
     }
     for part, measures in parts.items():
         if options.only in (None, part, *part.split("-")):
             sections = {name: run(options.data, options.work) for name, run in measures.items()}
-            fill(PAGE, sections | {"machine": timing.machine()})
+            for name, content in (sections | {"machine": timing.machine()}).items():
+                fill(SIZING if name == "one core" else PAGE, {name: content})
             print(*sections.values(), sep="\n\n")
 
 

@@ -103,11 +103,13 @@ def train(
         seed=seed,
         minutes=minutes,
     )
-    # Only the first node has checkpoints. It sends them to the others.
-    resume = resume and (nodes == 1 or os.getenv("NODE_RANK") == "0")
+    # Only the first node keeps checkpoints, though others may share its store. It sends them on.
+    first = nodes == 1 or os.getenv("NODE_RANK") == "0"
     with (
         writing.workspace() as folder,
-        checkpoints.kept_in(_runs_of(name), terms, resume, started) as kept,
+        checkpoints.kept_in(
+            _runs_of(name) if first else folder.with_name("runs"), terms, resume and first, started
+        ) as kept,
     ):
         from gistline_training.job import HelpGiven, Job
         from gistline_training.recipe import train_into

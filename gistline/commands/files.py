@@ -52,11 +52,9 @@ def train(**options: Any) -> None:
         if tag := gistline.train(**options):
             print(tag)
     except (KeyboardInterrupt, SystemExit):
-        if resumable(options["name"]):
-            again = [word for word in sys.argv[1:] if word != "--resume"]
-            log.error(
-                f"Nothing is stored yet. To go on:\n{shlex.join(['gistline', *again, '--resume'])}"
-            )
+        again = [word for word in sys.argv[1:] if word != "--resume"]
+        again += ["--resume"] * resumable(options["name"])
+        log.error(f"Nothing is stored yet. To go on:\n{shlex.join(['gistline', *again])}")
         raise
 
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
-from gistline.tables import grid
+from gistline.tables import grid, headers
+from gistline.tables.names import KNOWN
 from gistline.tables.table import Reading, Table
 from gistline.tables.text import TextFile
 from gistline_models.errors import GistlineError
@@ -43,7 +44,7 @@ class _BadQuote(GistlineError):
 
 def read(text: TextFile, reading: Reading) -> Table:
     separator = _separator(text, reading)
-    first = _opening_rows(text, _Dialect(separator))[: grid.MOST_ABOVE_HEADER]
+    first = _opening_rows(text, _Dialect(separator))[: headers.MOST_ABOVE_HEADER]
     later_cells = [cell for _, cells in first for cell in cells[1:] if cell]
     spaced = bool(later_cells) and all(cell.startswith(" ") for cell in later_cells)
     dialect = _Dialect(separator, reading.quotes is not False, spaced)
@@ -58,8 +59,13 @@ def looks_like_a_table(text: TextFile, reading: Reading) -> bool:
     """For a name, such as .txt, that does not say."""
     if reading.separator or reading.header_row or set(reading.named) - {"1", "text"}:
         return True
-    sample = _opening_sample(text, _Dialect("\t"))
-    return len(dict(sample).get(grid.named_header(sample, reading) or 0, ())) > 1
+    for separator in SEPARATORS:
+        sample = _opening_sample(text, _Dialect(separator))
+        names = dict(sample).get(headers.named_header(sample, reading) or 0, [])
+        # Plain sentences have commas too, but seldom tabs.
+        if len(names if separator == "\t" else KNOWN.intersection(names)) > 1:
+            return True
+    return False
 
 
 def _rows(text: TextFile, dialect: _Dialect) -> Iterator[tuple[int, list[str]]]:
@@ -86,8 +92,8 @@ def _opening_rows(text: TextFile, dialect: _Dialect) -> list[tuple[int, list[str
     return [(number, cells) for number, cells in numbered if "".join(cells).strip()]
 
 
-def _opening_sample(text: TextFile, dialect: _Dialect) -> grid.Sample:
-    return grid.sample_of(lambda: iter(_opening_rows(text, dialect)))
+def _opening_sample(text: TextFile, dialect: _Dialect) -> headers.Sample:
+    return headers.sample_of(lambda: iter(_opening_rows(text, dialect)))
 
 
 def _separator(text: TextFile, reading: Reading) -> str:
@@ -105,13 +111,13 @@ def _separator(text: TextFile, reading: Reading) -> str:
 
 def _separator_of_header(text: TextFile, reading: Reading) -> str | None:
     """The one that parts a row into the names that a header should have."""
-    headers: dict[str, int] = {}
+    found: dict[str, int] = {}
     for separator in (*SEPARATORS, ONE_COLUMN):
         sample = _opening_sample(text, _Dialect(separator))
-        number = grid.named_header(sample, reading)
-        if number and (len(dict(sample)[number]) > 1 or (separator == ONE_COLUMN and not headers)):
-            headers[separator] = number
-    return min(headers, key=headers.__getitem__, default=None)
+        number = headers.named_header(sample, reading)
+        if number and (len(dict(sample)[number]) > 1 or (separator == ONE_COLUMN and not found)):
+            found[separator] = number
+    return min(found, key=found.__getitem__, default=None)
 
 
 def _sniffed(text: TextFile) -> str:

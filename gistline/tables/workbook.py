@@ -15,7 +15,7 @@ from python_calamine import (
 )
 
 from gistline.notices import some_of
-from gistline.tables import grid
+from gistline.tables import grid, headers
 from gistline.tables.cells import as_text
 from gistline.tables.table import Reading, Table
 from gistline_models.errors import GistlineError
@@ -45,7 +45,9 @@ def _choose(file: Path, book: CalamineWorkbook, reading: Reading) -> CalamineShe
     ]
     if not (filled := [sheet for sheet in sheets if sheet.start]):
         raise GistlineError(f"{file} is empty: it has no rows of data.")
-    headed = [s for s in filled if grid.named_header(grid.sample_of(partial(_rows, s)), reading)]
+    headed = [
+        s for s in filled if headers.named_header(headers.sample_of(partial(_rows, s)), reading)
+    ]
     # A sheet of notes has one column.
     [chosen, *rivals] = headed or [sheet for sheet in filled if sheet.width > 1] or filled
     if rivals:

@@ -41,6 +41,7 @@ def read(tmp_path):
         ("pandas.csv", ',text,label\n0,"Café, closed",a\n1,two lines,b\n'),
         ("obvious.csv", CSV.replace("text,label", " Message ,CATEGORY")),
         ("unicode.txt", "text\tlabel\nCafé, closed\ta\ntwo lines\tb\n".encode("utf-16")),
+        ("commas.txt", CSV),
         ("fast.train", "__label__a Café, closed\n\ntwo lines __label__b\n"),
         ("array.json", "[" + JSONL.replace("}\n{", "},\n{") + "]"),
         ("array.jsonl.gz", gzip.compress(f"[{JSONL.replace('}', '},', 1)}]".encode())),
@@ -96,6 +97,12 @@ def test_the_flags_settle_what_the_file_leaves_open(read):
 def test_a_first_row_without_known_names_is_judged_by_the_rows_below(read, first, is_data):
     below = "".join(f"this is ticket number {n},{'ab'[n % 2]}\n" for n in range(20))
     assert len(read("h.csv", f"{first}\n{below}", text_column=1, label_column=2)) == 20 + is_data
+
+
+def test_cells_that_look_like_column_names_do_not_hide_the_rows_above(read):
+    rows = "1,hello,billing,web\n\n2,hi,question,review\n3,hey,billing,web\n"
+    assert len(read("n.csv", "id,text,type,source\n" + rows, label_column=3)) == 3
+    assert len(read("n.csv", rows, text_column=2, label_column=3)) == 3
 
 
 def test_quotes_in_a_tsv_without_quoting_are_text(read):

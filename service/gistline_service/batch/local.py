@@ -13,7 +13,7 @@ from gistline_models.summarizer import Summarizer
 from gistline_service.batch import answers
 from gistline_service.batch.answers import Answers
 
-TURNS_A_CORE, MOST_TURNS = 20, 160
+TURNS_A_CORE, MOST_TURNS = 10, 80
 CHUNKS_AT_ONCE = 2  # so that the cores stay busy while one begins or is written out
 
 
