@@ -188,9 +188,10 @@ def on_ray(root: Path, work: Path) -> str:
             job.communicate()
     assert job.returncode == 0 and _content(output) == whole
     return (
-        f"On {len(texts):,} rows, `--ray local` gave its first answers after {wait:.0f} s, and then "
-        f"{rate:,.0f} a second: {share:.0%} of a local job's {local:,.0f}. On a head and two worker "
-        f"nodes, with one killed after {killed_at} rows, the output was a local job's, byte for byte."
+        f"On {len(texts):,} rows, `--ray local` gave its first answers after {wait:.0f} s, and "
+        f"then {rate:,.0f} a second: {share:.0%} of a local job's {local:,.0f}. On a head and two "
+        f"worker nodes, with one killed after {killed_at} rows, the output was a local job's, byte "
+        "for byte."
     )
 
 

@@ -13,8 +13,7 @@ from gistline_models.summarizer import Summarizer
 from gistline_service.batch import answers
 from gistline_service.batch.answers import Answers
 
-TURNS_A_CORE, MOST_TURNS = 10, 80
-CHUNKS_AT_ONCE = 2  # so that the cores stay busy while one begins or is written out
+TURNS_A_CORE, MOST_TURNS = 20, 160
 
 
 @contextmanager
@@ -35,11 +34,11 @@ def answer(
 ) -> Iterator[Answers]:
     turns = min(TURNS_A_CORE * model.threads, MOST_TURNS)
     running: deque[Future[Answers]] = deque()
-    pool = ThreadPoolExecutor(CHUNKS_AT_ONCE)
+    pool = ThreadPoolExecutor(1)  # the model works on while the caller reads and writes
     try:
         for chunk in answers.chunks_for(model, texts, options, turns):
             running.append(pool.submit(answers.answer, model, chunk, options))
-            if len(running) > CHUNKS_AT_ONCE:
+            if len(running) > 1:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
