@@ -99,10 +99,11 @@ def growth(root: Path, work: Path) -> str:
 
 def one_core(root: Path, work: Path) -> str:
     abstracts = DataSet(root, "summarizer", "arxiv").texts("test")
+    plain_tickets = DataSet(root, "classifier", "banking77").texts("test")
     jobs = [
         ("`starter-summarizer`", STARTER, _news(root)[:3000]),
         ("`starter-summarizer`", STARTER, abstracts),
-        ("`starter-classifier`", "starter-classifier", _tickets(root, 30_000)),
+        ("`starter-classifier`", "starter-classifier", plain_tickets * 10),
         ("`fast`", fast_classifier(root).pinned, _tickets(root, FEW_ROWS)),
     ]
     core, rows = str(min(os.sched_getaffinity(0))), []

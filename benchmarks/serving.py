@@ -176,7 +176,8 @@ def _overload(root: Path) -> str:
     return (
         f"{clients} clients offered {offered:.1f} times its usual rate. Replies: {statuses}; "
         f"{found.lost} lost. It answered at {found.rate / usual.rate:.0%} of that rate. Memory: "
-        f"{memory[len(memory) // 6]:.0f} MB after 10 s, {memory[-1]:.0f} MB at the end. "
+        f"{memory[len(memory) // 6]:.0f} MB after 10 s, {memory[len(memory) // 2]:.0f} MB "
+        f"after 30 s, {memory[-1]:.0f} MB at the end. "
         f"One client in the next second: median {after.median_ms:.1f} ms, against "
         f"{before.median_ms:.1f} ms before"
     )

@@ -1,5 +1,6 @@
 """Times contenders side by side."""
 
+import gc
 import platform
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -16,6 +17,7 @@ ROUNDS = 3
 
 
 def seconds(answer: Answerer, texts: Sequence[str]) -> float:
+    gc.freeze()  # or collecting this process's many libraries would count against the contender
     started = time.perf_counter()
     answer(texts)
     return time.perf_counter() - started

@@ -4,6 +4,7 @@ import json
 import logging
 import shlex
 import sys
+from contextlib import redirect_stdout
 from typing import Any
 
 import gistline
@@ -75,7 +76,8 @@ def evaluate(model: str, file: str, as_json: bool, report: str | None, **options
 
 def batch(as_json: bool, **options: Any) -> None:
     try:
-        done = gistline.batch(**options)
+        with redirect_stdout(sys.stderr):  # where Ray tells of a lost node
+            done = gistline.batch(**options)
     except (KeyboardInterrupt, SystemExit):
         log.error(f"To resume, run the same command{' without --restart' * options['restart']}.")
         raise

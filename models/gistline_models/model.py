@@ -33,7 +33,7 @@ class Model(ABC):
 
     @abstractmethod
     def characters_per_turn(self, **options: Any) -> int:
-        """How much text one core answers in about a tenth of a second, at worst."""
+        """How much English one core answers in about a tenth of a second."""
 
     @property
     def is_light(self) -> bool:

@@ -219,8 +219,9 @@ def test_nothing_is_replaced_unasked_and_the_input_never(desk, tmp_path):
             gistline.batch(desk, *arguments)
     assert (source.read_text(), other.read_text()) == ("text\na\n", "precious")
     assert len(list(tmp_path.iterdir())) == 4
+    other.chmod(0o600)
     gistline.batch(desk, source, other, overwrite=True)
-    assert records_in(other)[0]["text"] == "a"
+    assert (records_in(other)[0]["text"], other.stat().st_mode & 0o777) == ("a", 0o600)
 
 
 CELLS = st.text() | st.text('",;\t|\r\n =-<r>/_x0D')

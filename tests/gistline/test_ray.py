@@ -37,8 +37,8 @@ def test_a_folder_gets_a_local_runs_rows_though_a_node_is_killed(news, tmp_path)
             assert all(map(is_loopback, listening(everything)))
             kill(victim)
             assert not output.exists()
-            _, errors = job.communicate(timeout=300)
-    assert job.returncode == 0, errors
+            counts, errors = job.communicate(timeout=300)
+    assert (job.returncode, counts[:10]) == (0, "2,401 rows"), errors
     assert output.read_bytes() == (tmp_path / "local.jsonl").read_bytes()
     assert len(output.read_bytes().splitlines()) == 2401
 

@@ -8,6 +8,7 @@ from unittest.mock import Mock
 
 import pytest
 
+from gistline_service.web import turns
 from gistline_service.web.replies import Refusal
 from gistline_service.web.scheduler import MOST_WAITING_TEXTS, Scheduler
 from gistline_service.web.turns import TEXT_WEIGHT, Job
@@ -113,6 +114,23 @@ async def test_a_full_queue_refuses_and_dropped_work_frees_it(on):
     await kept
     on.scheduler.check_room("m", 100)
     assert on.model.batches[1:] == [["a000"]]
+
+
+def test_a_rare_kind_of_request_does_not_starve_behind_a_standing_queue(monkeypatch):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(turns, "time", clock)
+
+    async def turn_of_the_rare_one():
+        lanes, model, backlog = turns.Lanes(), Echo(), 20
+        for clock.now in range(1000):
+            for _ in range(TURN):
+                lanes.add(Job("m", model, ["a000"], {}))
+            if clock.now == backlog:
+                lanes.add(rare := Job("m", model, ["b000"], {}))
+            if clock.now >= backlog and lanes.next_turn()[0].job is rare:
+                return (clock.now - backlog) / backlog
+
+    assert asyncio.run(turn_of_the_rare_one()) <= turns.COUNTED_WAITS + 0.1
 
 
 @scenario(threads=3)

@@ -25,7 +25,7 @@ def fields_of(model: Summarizer | Classifier, options: dict[str, Any]) -> dict[s
 def chunks_for(
     model: Summarizer | Classifier, texts: Iterable[str], options: dict[str, Any], turns: int
 ) -> Iterator[list[str]]:
-    """Each takes one core `turns` tenths of a second, at worst."""
+    """Each takes one core about `turns` tenths of a second."""
     return chunks(texts, turns * model.characters_per_turn(**options))
 
 

@@ -173,6 +173,8 @@ class Journal:
     def publish(self) -> None:
         sync(draft := self._folder / DRAFTS / "output")
         self._check_output()
+        if self._output.exists():  # a private file stays private
+            shutil.copymode(self._output, draft)
         (self._folder / PUBLISHING).write_text(_stamp(draft), encoding="utf-8")
         draft.replace(self._output)
 

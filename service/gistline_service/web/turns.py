@@ -11,9 +11,11 @@ from typing import Any, NamedTuple
 from gistline_models.classifier import Classifier
 from gistline_models.summarizer import Summarizer
 
-# What a text costs beside its characters.
+# What a text costs beside its bytes, which follow the work better than characters do.
 TEXT_WEIGHT = 20
 INSTANT_SHARE = 0.06  # of a turn
+# So a rare kind of job waits at most this many times as long as a common one.
+COUNTED_WAITS = 4
 
 
 class Job:
@@ -26,7 +28,7 @@ class Job:
         self.room = model.characters_per_turn(**options)
         self.order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
         most = model.reader.most_characters
-        weights = (min(len(texts[index]), most) + TEXT_WEIGHT for index in self.order)
+        weights = (len(texts[index][:most].encode()) + TEXT_WEIGHT for index in self.order)
         self.weights = list(accumulate(weights, initial=0))
         shape = model.shape_of(texts[0]) if len(texts) == 1 else None
         self.kind = (model, shape, *options.values())  # jobs of one kind may share a turn
@@ -96,11 +98,11 @@ def _is_instant(turn: list[Share]) -> bool:
 
 
 def _divide(lane: list[Job]) -> tuple[list[Share], list[Job]]:
-    """Serves the kind that has waited longest in all: batches are full, and rare kinds get on."""
-    now, waited = time.monotonic(), defaultdict[Hashable, float](float)
+    """Serves the kind that has waited longest in all, which makes for full batches."""
+    now, waits = time.monotonic(), defaultdict[Hashable, list[float]](list)
     for job in lane:
-        waited[job.kind] += now - job.since
-    kind = max(waited, key=waited.__getitem__)
+        waits[job.kind].append(now - job.since)
+    kind = max(waits, key=lambda kind: sum(waits[kind][:COUNTED_WAITS]))
     turn, rest, begun, used = list[Share](), [], [], 0
     for job in lane:
         if job.kind == kind and (not turn or used + job.weight_left <= job.room):
