@@ -37,7 +37,9 @@ def _pass_gate(candidate: str, file: str | Path, reading: Reading, current: str 
 
     comparison = compare_on(current or candidate, candidate, file, reading)
     if current is None:
-        log.info(f"The alias is new, so there is nothing to beat.\n{comparison.b.as_text('it')}")
+        log.info(
+            f"The alias is new, so there is nothing to beat.\n{comparison.b.as_text(candidate)}"
+        )
         return
     log.info(comparison.summary())
     if comparison.worse:

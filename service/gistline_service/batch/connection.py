@@ -45,6 +45,8 @@ def check_ray(address: str) -> None:
 def connected(address: str) -> Iterator[Any]:
     """Gives the `ray` module."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    # Ray's core prints an error for every Ray Data actor. Real failures come as exceptions.
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     import ray
     import ray.data
 
