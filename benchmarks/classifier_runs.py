@@ -99,7 +99,11 @@ class Run:
 
 
 def labeller(model: Classifier) -> Labeller:
-    return lambda texts: [result.label for result in model.classify(texts)]
+    def label(texts: Sequence[str]) -> list[str]:
+        model.reader._remembered.clear()  # or each turn would gain from the last one's words
+        return [result.label for result in model.classify(texts)]
+
+    return label
 
 
 def student_alone(model: Classifier) -> Classifier:

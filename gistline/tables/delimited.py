@@ -16,6 +16,7 @@ from gistline_models.errors import GistlineError
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 ONE_COLUMN = "\uffff"  # not a character, so it parts nothing
+SPELLED = {"tab": "\t", "\\t": "\t", "none": ONE_COLUMN}
 LARGEST_CELL, SNIFFED = 2**26, 16_000  # characters
 GLANCED_ROWS = 200
 _TOLD_SEPARATOR = re.compile(r'"?sep=(.)"?[\r\n]', re.IGNORECASE)  # a first line for Excel
@@ -28,6 +29,7 @@ class _Dialect:
     spaced: bool = False  # a space follows each separator
 
     def parse(self, lines: Iterable[str], strict: bool = True) -> Any:
+        """Unless it is strict, an unclosed quote swallows the rows after it in silence."""
         csv.field_size_limit(LARGEST_CELL)
         return csv.reader(
             lines,
@@ -70,7 +72,6 @@ def looks_like_a_table(text: TextFile, reading: Reading) -> bool:
 
 def _rows(text: TextFile, dialect: _Dialect) -> Iterator[tuple[int, list[str]]]:
     with text.open() as stream:
-        # Strict, or an unclosed quote would swallow the rows after it in silence.
         told = _TOLD_SEPARATOR.match(text.opening)
         records = dialect.parse(chain([""], islice(stream, 1, None)) if told else stream)
         start, alone = 1, dialect.separator == ONE_COLUMN
@@ -98,9 +99,7 @@ def _opening_sample(text: TextFile, dialect: _Dialect) -> headers.Sample:
 
 def _separator(text: TextFile, reading: Reading) -> str:
     if reading.separator is not None:
-        given = {"tab": "\t", "\\t": "\t", "none": ONE_COLUMN}.get(
-            reading.separator, reading.separator
-        )
+        given = SPELLED.get(reading.separator, reading.separator)
         if len(given) != 1 or given in '"\r\n':
             raise GistlineError("The separator must be one character, or the word tab or none.")
         return given

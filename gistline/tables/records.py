@@ -71,8 +71,11 @@ def _items(text: TextFile) -> Iterator[Record]:
         utf8 = SimpleNamespace(read=lambda size: stream.read(size).encode(errors="surrogatepass"))
         try:
             for number, item in enumerate(ijson.items(utf8, "item"), start=1):
-                is_object = isinstance(item, dict)
-                yield (number, item, None) if is_object else (number, {}, "not a JSON object")
+                if isinstance(item, dict):  # an id may have more digits than an integer holds
+                    ids = {key: Number(value) for key, value in item.items() if type(value) is int}
+                    yield number, item | ids, None
+                else:
+                    yield number, {}, "not a JSON object"
         except (ijson.JSONError, ValueError) as error:
             cause = str(error).splitlines()[0][:80]
             raise GistlineError(

@@ -152,6 +152,9 @@ def test_labels_stay_as_typed(read):
     assert [label for _, label in examples] == labels
     examples = read("l.jsonl", "".join(f'{{"text": "x", "label": {n}}}\n' for n in labels[3:]))
     assert [label for _, label in examples] == labels[3:]
+    labels = [*labels[3:], "1" * 30]
+    items = ",".join(f'{{"text": "x", "label": {n}}}' for n in labels)
+    assert [label for _, label in read("l.json", f"[{items}]")] == labels
 
 
 def test_spellings_of_one_label_are_merged_and_reported(read, caplog):
