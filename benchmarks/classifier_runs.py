@@ -100,7 +100,7 @@ class Run:
 
 def labeller(model: Classifier) -> Labeller:
     def label(texts: Sequence[str]) -> list[str]:
-        model.reader._remembered.clear()  # or each turn would gain from the last one's words
+        model.reader.forget()  # or each turn would gain from the last one's words
         return [result.label for result in model.classify(texts)]
 
     return label

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, chain
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 from tokenizers import AddedToken, Tokenizer
@@ -19,7 +18,7 @@ from gistline_models.words import Word, clean, split_words
 CHARACTERS_PER_PIECE = 16
 # No cleaned text holds it, so it can part the words that share one call of the tokenizer.
 PARTING, WORDS_PER_CALL = "\x1f", 64
-MOST_REMEMBERED, LONGEST_REMEMBERED = 30_000, 24  # words, and characters
+REMEMBERED_CHARACTERS = 200_000
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class PieceReader:
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # "[PAD]" in a text is plain text
         self._tokenizer.add_tokens([AddedToken(PARTING, normalized=False)])
-        self._remembered: dict[str, bytes] = {}
+        self.forget()
 
     @cached_property
     def markers(self) -> tuple[int, int]:
@@ -95,15 +94,19 @@ class PieceReader:
         return readings
 
     def _pieces_of(self, words: Iterable[str]) -> dict[str, bytes]:
-        """Remembers some, since a small batch has few repeats of its own."""
-        remembered = self._remembered
-        packed = {word: remembered.get(word) for word in words}
-        new = [word for word, pieces in packed.items() if pieces is None]
-        found = dict(zip(new, self._packed(new), strict=True))
-        if len(remembered) > MOST_REMEMBERED:
-            self._remembered = remembered = {}
-        remembered |= {word: found[word] for word in new if len(word) <= LONGEST_REMEMBERED}
-        return cast("dict[str, bytes]", packed | found)
+        """Of these words and of recent ones, since a small batch has few repeats of its own."""
+        known = self._remembered
+        new = [word for word in words if word not in known]
+        known.update(zip(new, self._packed(new), strict=True))
+        self._remembered_characters += sum(map(len, new))
+        if self._remembered_characters > REMEMBERED_CHARACTERS:
+            self.forget()
+        return known
+
+    def forget(self) -> None:
+        # A new dict, since other threads may be reading the old one.
+        self._remembered: dict[str, bytes] = {}
+        self._remembered_characters = 0
 
     def _packed(self, words: list[str]) -> list[bytes]:
         """Each word's pieces, as the bytes of int64s."""

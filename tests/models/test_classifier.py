@@ -1,11 +1,14 @@
 """Reading, the cascade, statuses and explanations, on the starter classifier."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
+import gistline
 from gistline_models.classifier import passing
 from gistline_models.passages import Passages, Windows
 from gistline_models.starters import STARTERS
@@ -86,3 +89,14 @@ def test_the_top_spans_are_the_words_that_the_answer_rests_on(classifier, filler
 def test_any_text_is_explained_by_its_own_characters(classifier, text):
     [result] = classifier.classify([text], explain=True)
     assert all(text[slice(*found.span)] == found.text != "" for found in result.explanation)
+
+
+def test_remembered_words_are_bounded_and_change_no_answer(monkeypatch):
+    texts, model = varied_texts(200), gistline.load("starter-classifier")
+    expected = model.classify(texts)
+    monkeypatch.setattr("gistline_models.pieces.REMEMBERED_CHARACTERS", 500)
+    model.reader.forget()
+    with ThreadPoolExecutor(4) as pool:
+        assert [one for [one] in pool.map(model.classify, zip(texts))] == expected
+    model.classify([f"order A{number}" for number in range(1000)])
+    assert sum(map(len, model.reader._remembered)) <= 500
