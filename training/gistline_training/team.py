@@ -122,7 +122,7 @@ class Team:
         pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         helpers = []
         for _ in range(1, self.devices):
-            # In a session of its own, so that Ctrl-C reaches only the first process.
+            # In a process group of its own, so that Ctrl-C reaches only the first process.
             helpers.append(
                 stack.enter_context(subprocess.Popen(command, start_new_session=True, **pipes))
             )
