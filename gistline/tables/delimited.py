@@ -2,17 +2,21 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
+from gistline.notices import some_of
 from gistline.tables import grid, headers
 from gistline.tables.names import KNOWN
 from gistline.tables.table import Reading, Table
 from gistline.tables.text import TextFile
 from gistline_models.errors import GistlineError
+
+log = logging.getLogger("gistline")
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 ONE_COLUMN = "\uffff"  # not a character, so it parts nothing
@@ -54,7 +58,15 @@ def read(text: TextFile, reading: Reading) -> Table:
         dialect = replace(dialect, quotes=False)
     parted = "one column" if separator == ONE_COLUMN else SEPARATORS.get(separator, repr(separator))
     form = f"{text.encoding}, {parted}{'' if dialect.quotes else ', no quoting'}"
-    return grid.read(text.file, lambda: _rows(text, dialect), reading, form)
+    joined: set[int] = set()
+    table = grid.read(text.file, lambda: _rows(text, dialect, joined), reading, form)
+    if joined and reading.quotes is None:
+        log.warning(
+            f"{text.file}: a quoted cell spans lines that each look like a whole row (line "
+            f"{some_of(sorted(joined))}). They are read as one. If the quotes are stray, remove "
+            "them or give --no-quotes."
+        )
+    return table
 
 
 def looks_like_a_table(text: TextFile, reading: Reading) -> bool:
@@ -70,13 +82,16 @@ def looks_like_a_table(text: TextFile, reading: Reading) -> bool:
     return False
 
 
-def _rows(text: TextFile, dialect: _Dialect) -> Iterator[tuple[int, list[str]]]:
+def _rows(text: TextFile, dialect: _Dialect, joined: set[int]) -> Iterator[tuple[int, list[str]]]:
+    """Adds to `joined` the rows that two stray quotes may have made out of several."""
     with text.open() as stream:
         told = _TOLD_SEPARATOR.match(text.opening)
         records = dialect.parse(chain([""], islice(stream, 1, None)) if told else stream)
         start, alone = 1, dialect.separator == ONE_COLUMN
         try:
             for cells in records:
+                if records.line_num > start and _has_whole_lines(cells, dialect.separator):
+                    joined.add(start)
                 if "".join(cells).strip() or (alone and cells == [""]):
                     yield start, cells
                 start = records.line_num + 1
@@ -85,6 +100,11 @@ def _rows(text: TextFile, dialect: _Dialect) -> Iterator[tuple[int, list[str]]]:
                 f"{text.file}, line {start}: a quote is not closed, or not doubled inside a cell "
                 f"({error}). If this file's quotes are plain text, give --no-quotes."
             ) from None
+
+
+def _has_whole_lines(cells: list[str], separator: str) -> bool:
+    counts = {line.count(separator) for line in separator.join(cells).splitlines()}
+    return len(cells) > 1 and counts == {len(cells) - 1}
 
 
 def _opening_rows(text: TextFile, dialect: _Dialect) -> list[tuple[int, list[str]]]:
@@ -136,6 +156,6 @@ def _quotes_are_text(text: TextFile, dialect: _Dialect) -> bool:
     if len(tabs) > 1 or tabs == {0}:
         return False
     try:
-        return any("\n" in cell for _, cells in _rows(text, dialect) for cell in cells)
+        return any("\n" in cell for _, cells in _rows(text, dialect, set()) for cell in cells)
     except _BadQuote:
         return True

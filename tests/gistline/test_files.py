@@ -112,6 +112,15 @@ def test_quotes_in_a_tsv_without_quoting_are_text(read):
         assert [text for text, _ in read("q.tsv", content)] == texts[:count]
 
 
+def test_rows_that_stray_quotes_may_have_joined_are_reported(read, caplog):
+    assert read("q.csv", CSV) == ROWS
+    assert not caplog.text
+    content = 'text,label\n"Opens here,a\nbetween,b\na screen of 15",a\nlast,b\n'
+    assert len(read("q.csv", content)) == 2
+    assert "look like a whole row (line 2)" in caplog.text
+    assert len(read("q.csv", content, quotes=False)) == 4
+
+
 def test_a_record_stays_one_across_any_buffer(read):
     content = "text,label\n" + '"one\r\ntwo\nthree",a\n' * 20_000
     assert read("b.csv", content) == [("one two three", "a")] * 20_000
