@@ -109,24 +109,20 @@ class BatchInput:
 
 
 def _with_texts(table: Table, texts: list[int]) -> Iterator[InputRow]:
-    only = texts[0] if len(texts) == 1 else None
     for number, cells, fault in table.rows():
-        if fault is None:
-            if only is not None and type(text := cells[only]) is str:
-                yield cells, text, None
-                continue
-            try:
-                if all(cells[index] is ABSENT for index in texts):
-                    raise GistlineError(f'it has no "{title_of(table, texts[0])}"')
-                yield (
-                    cells,
-                    " ".join(filter(None, [one_value(table, i, cells[i]) for i in texts])),
-                    None,
-                )
-                continue
-            except GistlineError as error:
-                fault = str(error)
-        yield cells, "", f"{table.unit} {number}: {fault}"
+        try:
+            text = "" if fault else _text_of(table, texts, cells)
+        except GistlineError as error:
+            text, fault = "", str(error)
+        yield cells, text, fault and f"{table.unit} {number}: {fault}"
+
+
+def _text_of(table: Table, texts: list[int], cells: list[Any]) -> str:
+    if len(texts) == 1 and type(text := cells[texts[0]]) is str:  # nearly every row, so first
+        return text
+    if all(cells[index] is ABSENT for index in texts):
+        raise GistlineError(f'it has no "{title_of(table, texts[0])}"')
+    return " ".join(filter(None, [one_value(table, index, cells[index]) for index in texts]))
 
 
 def _kind_of(cell: Any) -> Any:

@@ -15,7 +15,7 @@ import gistline_service
 from gistline.deployment import BENTOML, PACKAGE, SERVICE, bentoml_environment, model_arguments
 from gistline_models.errors import GistlineError
 from gistline_models.loading import load_folder
-from gistline_models.manifest import WEIGHTS, files_of
+from gistline_models.manifest import files_to_answer
 from gistline_service import registry
 
 NOT_FOR_SERVING = ("__pycache__", "networks", "starter", "upkeep", "batch")
@@ -56,9 +56,8 @@ def _copy_model(entry: registry.Entry, target: Path) -> None:
     """A copy, since a model that a Bento only names is exported with its training weights."""
     load_folder(entry.folder)
     target.mkdir(parents=True)
-    for file in files_of(entry.folder, entry.manifest):
-        if file.name != WEIGHTS:
-            shutil.copyfile(file, target / file.name)
+    for file in files_to_answer(entry.folder, entry.manifest):
+        shutil.copyfile(file, target / file.name)
 
 
 def _copy_code(context: Path) -> None:

@@ -29,6 +29,11 @@ class Plan:
     # For a typed format: an Arrow type for each column, or the Python type of its values.
     types: Callable[[], list[Any]]
 
+    @property
+    def header(self) -> list[str]:
+        """For a format that allows repeated names, so that only the empty ones change."""
+        return [typed or made for typed, made in zip(self.names, distinct(self.names), strict=True)]
+
 
 def ending_of(file: Path) -> str:
     for ending in MODULES:

@@ -26,8 +26,7 @@ def write(draft: Path, plan: Plan, blocks: Iterable[Block]) -> None:
             encode = partial(_json_lines, distinct(plan.names))
         else:
             encode = partial(_csv_lines, "\t" if "tsv" in plan.ending else ",")
-            names = zip(plan.names, distinct(plan.names), strict=True)
-            stream.write(encode([[typed or made] for typed, made in names]))
+            stream.write(encode([[name] for name in plan.header]))
         for block in blocks:
             stream.write(encode(block))
 

@@ -13,7 +13,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from gistline.notices import some_of
-from gistline.outputs import Block, Plan, distinct
+from gistline.outputs import Block, Plan
 from gistline.tables.cells import Number, as_text
 from gistline_models.errors import GistlineError
 
@@ -37,9 +37,7 @@ def write(draft: Path, plan: Plan, blocks: Iterable[Block]) -> None:
         book = xlsxwriter.Workbook(draft, {"constant_memory": True, "tmpdir": scratch})
         book.use_zip64()
         sheet = _Sheet(book)
-        sheet.add(
-            [typed or made for typed, made in zip(plan.names, distinct(plan.names), strict=True)]
-        )
+        sheet.add(plan.header)
         for block in blocks:
             for cells in zip(*block, strict=True):
                 sheet.add(cells)

@@ -54,6 +54,13 @@ def is_writable(value: Any) -> bool:
     return True
 
 
+def checked_cells(
+    cells: list[Any], fault: str | None = None, cause: str = NOT_UNICODE
+) -> tuple[list[Any], str | None]:
+    """A row's cells and fault as they are, or else mended and with `cause` as the fault."""
+    return (cells, fault) if is_writable(cells) else (mended(cells), cause)
+
+
 def mended(cells: list[Any]) -> list[Any]:
     """With a question mark for whatever could not be written."""
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gistline.notices import some_of
-from gistline.tables.cells import NOT_UNICODE, as_text, is_writable, mended
+from gistline.tables.cells import as_text, checked_cells, mended
 from gistline.tables.headers import Grid, guess_header, named_header, sample_of
 from gistline.tables.table import Reading, Row, Table, check_width
 from gistline_models.errors import GistlineError
@@ -50,9 +50,7 @@ def read(file: Path, grid: Grid, reading: Reading, form: str, unit: str = "line"
                         "separator needs quotes, and --separator names another"
                     )
                 cells = (cells + [""] * width)[:width]
-            if not is_writable(cells):
-                cells, fault = mended(cells), NOT_UNICODE
-            yield number, cells, fault
+            yield number, *checked_cells(cells, fault)
 
     form += f", header on {unit} {header}" if header else ", no header"
     return Table(file, columns, length, rows, form, unit, spilled=spilled)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gistline.tables.cells import NOT_UNICODE, is_writable, mended
+from gistline.tables.cells import checked_cells
 from gistline.tables.table import Row, Table
 from gistline.tables.text import TextFile
 
@@ -40,6 +40,4 @@ def _lines(text: TextFile) -> Iterator[Row]:
     with text.open() as stream:
         for number, line in enumerate(stream, start=1):
             if line.strip():
-                cells = [line.rstrip("\r\n")]
-                sound = is_writable(cells)
-                yield (number, cells, None) if sound else (number, mended(cells), NOT_UNICODE)
+                yield number, *checked_cells([line.rstrip("\r\n")])

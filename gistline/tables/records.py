@@ -8,11 +8,12 @@ from typing import Any
 
 import ijson
 
-from gistline.tables.cells import ABSENT, NOT_UNICODE, Number, is_writable, mended
+from gistline.tables.cells import ABSENT, NOT_UNICODE, Number, checked_cells, mended
 from gistline.tables.table import Row, Table, check_width
 from gistline.tables.text import TextFile
 from gistline_models.errors import GistlineError
 
+UNWRITABLE = f"{NOT_UNICODE}, or is nested too deeply"
 _ARRAY = re.compile(r"\s*\[\s*[{\]]")
 _DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=lambda _: None)
 
@@ -40,10 +41,7 @@ def read(text: TextFile) -> Table:
 
     def rows() -> Iterator[Row]:
         for number, record, fault in records(text):
-            cells = list((blank | record).values())
-            if not is_writable(cells):
-                cells, fault = mended(cells), f"{NOT_UNICODE}, or is nested too deeply"
-            yield number, cells, fault
+            yield number, *checked_cells(list((blank | record).values()), fault, UNWRITABLE)
 
     form = f"{text.encoding}, {'a JSON array' if is_array else 'JSON Lines'}"
     return Table(text.file, mended(list(keys)), length, rows, form, unit)

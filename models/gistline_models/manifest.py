@@ -152,6 +152,10 @@ def files_of(folder: Path, manifest: Manifest) -> list[Path]:
     return [folder / name for name in (MANIFEST, *manifest.checksums) if (folder / name).is_file()]
 
 
+def files_to_answer(folder: Path, manifest: Manifest) -> list[Path]:
+    return [file for file in files_of(folder, manifest) if file.name != WEIGHTS]
+
+
 def checksum(file: Path) -> str:
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,7 +1,6 @@
 """What an unfinished training run keeps, so that it can go on: its terms, and a file a network."""
 
 import json
-import logging
 import shutil
 import time
 import uuid
@@ -16,8 +15,6 @@ from gistline_models.config import ModelConfig, Record
 from gistline_models.errors import GistlineError
 from gistline_models.files import replacing
 from gistline_training.examples import LabelGoal
-
-log = logging.getLogger("gistline")
 
 FORMAT_VERSION = 1
 TERMS, CLOCK, LOCK, ENDING = "run.json", "seconds", "lock", ".safetensors"

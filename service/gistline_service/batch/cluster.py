@@ -16,7 +16,7 @@ import orjson
 from gistline_models.classifier import Classifier
 from gistline_models.errors import GistlineError
 from gistline_models.loading import load_folder
-from gistline_models.manifest import WEIGHTS, files_of
+from gistline_models.manifest import files_to_answer
 from gistline_models.summarizer import Summarizer
 from gistline_service.batch import answers
 from gistline_service.batch.answers import Answers
@@ -28,7 +28,6 @@ log = logging.getLogger("gistline")
 TURNS_A_CHUNK = 20
 # The texts that Ray holds at once. Each such round gets its own actors.
 ROUND_BYTES = 2**30
-ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
 
 class Answerer:
@@ -38,7 +37,7 @@ class Answerer:
         import ray
         import ray.cloudpickle
 
-        os.environ.update(ONE_THREAD)
+        os.environ["TOKENIZERS_PARALLELISM"] = "false"  # an actor has one core
         with tempfile.TemporaryDirectory() as folder:
             for name, content in ray.get(ray.cloudpickle.loads(files)).items():
                 Path(folder, name).write_bytes(content)
@@ -60,7 +59,7 @@ def answer(
     options: dict[str, Any],
 ) -> Iterator[Answers]:
     with connected(address) as ray:
-        needed = (f for f in files_of(entry.folder, entry.manifest) if f.name != WEIGHTS)
+        needed = files_to_answer(entry.folder, entry.manifest)
         files = ray.put({file.name: file.read_bytes() for file in needed})
         chunks = answers.chunks_for(model, texts, options, TURNS_A_CHUNK)
         try:
