@@ -58,8 +58,7 @@ def _rows(run: Run, root: Path, work: Path) -> tuple[list[str], str]:
     extracts = fmean(result.status == "extract" for result in results)
     ours = row(f"gistline, {entry.manifest.run.epochs:.2g} passes", summaries, f"{extracts:.1%}")
     lines = [f"| {run.name}, {run.minutes} min {ours[2:]}"]
-    model._guarded = False
-    lines.append(row("gistline, guards off", _written(model, texts), tagged=False))
+    lines.append(row("gistline, guards off", _written(model.unguarded(), texts), tagged=False))
     if run is GIGAWORD:
         unexported = _written(load_in_torch(entry.folder), texts)
         lines.append(row("gistline before export, float32", unexported, tagged=False))

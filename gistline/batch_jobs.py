@@ -13,9 +13,10 @@ from typing import Any
 from gistline import outputs
 from gistline.batch_input import BatchInput, InputRow
 from gistline.tables.table import Reading, as_list
-from gistline_models.config import Record, Task
+from gistline_models.config import Task
 from gistline_models.errors import GistlineError
 from gistline_models.loading import load_folder
+from gistline_models.records import Record
 from gistline_models.results import LabelOptions, SummaryOptions, checked
 from gistline_service import registry
 from gistline_service.batch import answers, cluster, connection, local

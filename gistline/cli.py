@@ -48,12 +48,15 @@ def parser() -> argparse.ArgumentParser:
     train.add_argument("file", metavar="FILE", help=FILE)
     train.add_argument("--name", required=True, help="the model gets a new version of this name")
     recipe = train.add_mutually_exclusive_group()
-    recipe.add_argument("--preset", metavar="P", help="classifier: cascade, fast or accurate")
-    recipe.add_argument("--config", metavar="YAML", help="settings to lay over the default preset")
+    recipe.add_argument("--preset", metavar="P", help="see: gistline presets")
+    recipe.add_argument("--config", metavar="YAML", help="settings to lay over a preset")
     start = train.add_mutually_exclusive_group()
     start.add_argument("--from", dest="from_model", metavar="MODEL", help="go on from this model")
     start.add_argument(
         "--encoder", metavar="NAME", help="a BERT on the Hub or in a folder (default: by language)"
+    )
+    start.add_argument(
+        "--embeddings", metavar="FILE", help="word2vec's text format, for a from-scratch preset"
     )
     train.add_argument("--dev", metavar="FILE", help="held-out examples (default: split off FILE)")
     train.add_argument("--minutes", type=float, metavar="M", help="how long all of it may take")

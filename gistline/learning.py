@@ -4,21 +4,23 @@ import logging
 import math
 import os
 import time
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from gistline.example_files import read_rows
 from gistline.label_checks import check_labels
 from gistline.tables.table import Reading
-from gistline_models.config import Task
+from gistline_models.config import ModelConfig, Task
 from gistline_models.errors import GistlineError
 from gistline_models.extras import require_extra
 from gistline_models.starters import TASKS
 from gistline_service import registry, store
 from gistline_training import checkpoints
-from gistline_training.configs import read_config
+from gistline_training.configs import read_config, with_start
 from gistline_training.examples import (
     FEWEST_TO_SPLIT,
+    Case,
     LabelGoal,
     fingerprint,
     split_off_dev,
@@ -28,6 +30,31 @@ from gistline_training.examples import (
 log = logging.getLogger("gistline")
 
 TRAIN_EXTRA = ("torch", "pytorch_lightning", "onnx", "onnxscript", "safetensors")
+STARTS = {"pretrained", "embeddings"}  # the keys of an encoder's config that name first weights
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """All that decides what model a run gives."""
+
+    examples: list[Case]
+    held_out: list[Case]
+    config: ModelConfig
+    goal: LabelGoal
+    seed: int
+    minutes: float | None
+    parent: registry.Entry | None = None
+
+    @property
+    def terms(self) -> checkpoints.Terms:
+        return checkpoints.Terms(
+            data=(fingerprint(self.examples), fingerprint(self.held_out)),
+            config=self.config,
+            goal=self.goal,
+            parent=self.parent.manifest.tag if self.parent else None,
+            seed=self.seed,
+            minutes=self.minutes,
+        )
 
 
 def train(
@@ -40,6 +67,7 @@ def train(
     config: str | Path | None = None,
     from_model: str | Path | None = None,
     encoder: str | Path | None = None,
+    embeddings: str | Path | None = None,
     minutes: float | None = None,
     seed: int = 0,
     precision: float | None = None,
@@ -55,54 +83,100 @@ def train(
     Progress goes to the "gistline" logger, at level INFO.
     """
     started = time.monotonic()
-    require_extra("train", TRAIN_EXTRA, "Training")
-    if task not in TASKS:
-        raise GistlineError(f'The task is "summarizer" or "classifier", not "{task}".')
-    if minutes is not None and not 0 < minutes < math.inf:
-        raise GistlineError("minutes must be a number above 0.")
-    if not 0 <= seed < 2**32:
-        raise GistlineError(f"seed must be from 0 to {2**32 - 1}.")
+    check_run(minutes, seed)
+    check_task(task)
     if precision is not None and task != "classifier":
         raise GistlineError("precision is for a classifier, not a summarizer.")
     if precision is not None and not 0 < precision < 1:
         raise GistlineError("precision must be above 0 and below 1, such as 0.95.")
-    model_config = read_config(task, preset, Path(config) if config else None, str(encoder or ""))
-    if from_model is not None and model_config.encoder.pretrained:
-        raise GistlineError("Give a model to go on from or an encoder, not both.")
     parent = None if from_model is None else registry.find(from_model, task)
+    model_config = read_config(task, preset, Path(config) if config else None)
+    if parent and parent.manifest.config.encoder.kind != "bert" and not (preset or config):
+        model_config = _without_start(parent.manifest.config)
+    model_config = with_start(model_config, str(encoder or ""), str(embeddings or ""))
+    _check_start(model_config, parent)
 
-    from gistline_service.upkeep import versions, writing
+    from gistline_service.upkeep import versions
 
     versions.check_name(name, task)
     reading = Reading(**file_flags)
     rows = read_rows(Path(file), task, reading, several=False)
     if task == "classifier":
         check_labels(rows, file, parent.manifest.labels if parent else None)
-    if dev:
-        examples, held_out = rows.cases, read_rows(Path(dev), task, reading, several=False).cases
-        trained_on = {text_key(case.text) for case in examples}
-        if shared := sum(text_key(case.text) in trained_on for case in held_out):
-            log.warning(
-                f"{shared:,} of the {len(held_out):,} texts of {dev} are also in {file}, "
-                "so what is measured on them flatters the model."
-            )
-    else:
-        examples, held_out = split_off_dev(rows.cases, task, seed)
-    kind = f"multi-label {task}" if rows.multi_label else task
+    examples, held_out = hold_out(rows.cases, file, dev, task, reading, seed)
+    goal = LabelGoal(rows.multi_label, precision, reading.label_separator)
+    lesson = Lesson(examples, held_out, model_config, goal, seed, minutes, parent)
+    return learn(lesson, name, started, devices, nodes, resume)
+
+
+def check_run(minutes: float | None, seed: int) -> None:
+    require_extra("train", TRAIN_EXTRA, "Training")
+    if minutes is not None and not 0 < minutes < math.inf:
+        raise GistlineError("minutes must be a number above 0.")
+    if not 0 <= seed < 2**32:
+        raise GistlineError(f"seed must be from 0 to {2**32 - 1}.")
+
+
+def check_task(task: Task) -> None:
+    if task not in TASKS:
+        raise GistlineError(f'The task is "summarizer" or "classifier", not "{task}".')
+
+
+def _without_start(config: ModelConfig) -> ModelConfig:
+    cleared = dict.fromkeys(STARTS.intersection(vars(config.encoder)))
+    return config.model_copy(update={"encoder": config.encoder.model_copy(update=cleared)})
+
+
+def _check_start(config: ModelConfig, parent: registry.Entry | None) -> None:
+    starts = config.encoder.model_dump(include=STARTS, exclude_none=True)
+    if len(starts) + bool(parent) > 1:
+        raise GistlineError("Give a model to go on from, an encoder or embeddings, not both.")
+    if parent and (kind := parent.manifest.config.encoder.kind) != config.encoder.kind:
+        raise GistlineError(
+            f"{parent.manifest.tag} has a {kind} encoder, and this preset or config has a "
+            f"{config.encoder.kind} one. Leave out one of the two."
+        )
+
+
+def hold_out(
+    cases: list[Case],
+    file: str | Path,
+    other: str | Path | None,
+    task: Task,
+    reading: Reading,
+    seed: int,
+    several: bool = False,
+) -> tuple[list[Case], list[Case]]:
+    """The rows to train on, and those of the `other` file, or else some that are split off."""
+    if not other:
+        return split_off_dev(cases, task, seed)
+    held_out = read_rows(Path(other), task, reading, several).cases
+    trained_on = {text_key(case.text) for case in cases}
+    if shared := sum(text_key(case.text) in trained_on for case in held_out):
+        log.warning(
+            f"{shared:,} of the {len(held_out):,} texts of {other} are also in {file}, "
+            "so what is measured on them flatters the model."
+        )
+    return cases, held_out
+
+
+def learn(
+    lesson: Lesson,
+    name: str,
+    started: float,
+    devices: int = 1,
+    nodes: int = 1,
+    resume: bool = False,
+) -> str:
+    from gistline_service.upkeep import versions, writing
+
+    examples, held_out, terms = lesson.examples, lesson.held_out, lesson.terms
+    kind = "multi-label " * lesson.goal.multi_label + lesson.config.task
     log.info(f"Training a {kind} on {len(examples):,} rows, with {len(held_out):,} held out")
     if not held_out:
         log.warning(
             f"The model gets no score: that takes {FEWEST_TO_SPLIT} different rows or --dev."
         )
-
-    terms = checkpoints.Terms(
-        data=(fingerprint(examples), fingerprint(held_out)),
-        config=model_config,
-        goal=LabelGoal(rows.multi_label, precision, reading.label_separator),
-        parent=parent.manifest.tag if parent else None,
-        seed=seed,
-        minutes=minutes,
-    )
     # Only the first node keeps checkpoints, though others may share its store. It sends them on.
     first = nodes == 1 or os.getenv("NODE_RANK") == "0"
     with (
@@ -116,8 +190,9 @@ def train(
         from gistline_training.team import Team
 
         job = Job.of(folder, terms, kept, Team.of(devices, nodes), log.info)
+        parent = lesson.parent.folder if lesson.parent else None
         try:
-            manifest = train_into(job, name, examples, held_out, parent.folder if parent else None)
+            manifest = train_into(job, name, examples, held_out, parent)
         except HelpGiven:
             log.info("This node's part is done. The first node stores the model.")
             return ""

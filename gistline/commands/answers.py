@@ -56,9 +56,10 @@ def _plain_labels(only_passing: bool, result: Classification) -> str:
     shown = result.labels or list(result.scores)[:1] if only_passing else result.scores
     cells = [f"{label}\t{result.scores[label]:.2f}" for label in shown]
     lines = ["\t".join(cells + ["unsure"] * (result.status == "unsure"))]
-    for evidence in result.explanation or ():
-        start, end = evidence.span
-        lines.append(f"  {clean(evidence.text)}\t{start}-{end}\t{evidence.weight:.2f}")
+    for ending, spans in (("", result.explanation), ("\tsentence", result.sentences)):
+        for evidence in spans or ():
+            start, end = evidence.span
+            lines.append(f"  {clean(evidence.text)}\t{start}-{end}\t{evidence.weight:.2f}{ending}")
     return "\n".join(lines)
 
 

@@ -12,6 +12,7 @@ from gistline_models.occlusion import RUNS, driving_spans
 from gistline_models.passages import Flags, Floats
 from gistline_models.pieces import PieceReader
 from gistline_models.results import DEFAULT_TOP_K, Classification, LabelOptions, checked
+from gistline_models.sentence_weights import weigh_sentences
 from gistline_models.tiers import STUDENT
 
 SCORE_DECIMALS = 6
@@ -38,6 +39,7 @@ class Classifier(Model):
         self.labels = labels
         self.cascade = cascade
         self.multi_label = cascade.calibration.label_thresholds is not None
+        self.by_sentence = cascade.tiers[0].kind.by_sentence
         self._names = np.array(labels, dtype=object)
 
     def classify(
@@ -83,9 +85,13 @@ class Classifier(Model):
                         texts[row], self.reader, self.cascade, label, depth, self.threads
                     )
                     fields["explanation"] = [span.model_dump(mode="json") for span in spans]
+                    if self.by_sentence:
+                        weighed = weigh_sentences(texts[row], self.reader, self.cascade.tiers[0])
+                        fields["sentences"] = [one.model_dump(mode="json") for one in weighed]
         blank: dict[str, Any] = {"label": None, "confidence": None, "scores": {}, "status": "empty"}
         blank |= {"labels": []} if self.multi_label else {}
         blank |= {"explanation": []} if options.explain else {}
+        blank |= {"sentences": []} if options.explain and self.by_sentence else {}
         answered = iter(found)
         results = [next(answered) if n else blank.copy() for n in passages.lengths.tolist()]
         for fields, truncated in zip(results, passages.truncated.tolist(), strict=True):

@@ -48,6 +48,17 @@ class LoopGuard:
         return per_hypothesis(banned, step.read(self._index.stems, step.words))
 
 
+class SourceGuard:
+    """A word must be in the source, unless it is among the vocabulary's first `free`."""
+
+    def __init__(self, index: SourceIndex, free: int) -> None:
+        self._index, self._free = index, RESERVED + free
+
+    def forbids(self, step: Step) -> Flags:
+        absent = step.read(self._index.places, step.words) == self._index.length
+        return absent & (step.words >= self._free)
+
+
 class _Marks(NamedTuple):
     right: Ids
     left: Ids

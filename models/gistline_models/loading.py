@@ -11,7 +11,6 @@ from gistline_models.decoder import GraphDecoder
 from gistline_models.errors import GistlineError
 from gistline_models.familiarity import Familiarity
 from gistline_models.graphs import Graph, OnnxGraph
-from gistline_models.passages import Windows
 from gistline_models.pieces import PieceReader
 from gistline_models.probes import check_probes
 from gistline_models.summarizer import Summarizer
@@ -54,8 +53,9 @@ def _assemble(
                 familiarity = Familiarity.read(folder / kind.familiarity_file)
             else:
                 graph = from_format_2(graph)
-            windows = Windows(config.encoder.window, reader.markers, kind.width_step)
-            tiers.append(Tier(kind, graph, windows, familiarity))
+            tiers.append(
+                Tier(kind, graph, kind.windows(config.encoder.window, reader), familiarity)
+            )
         cascade = Cascade(tiers, manifest.calibration or files.Calibration())
         return Classifier(manifest.tag, reader, manifest.labels, cascade, threads)
     assert manifest.style

@@ -1,17 +1,17 @@
 """The files of a model folder, and the manifest that describes them."""
 
 import hashlib
-import json
 import re
 from pathlib import Path
 from typing import Self
 
-from pydantic import AwareDatetime, Field, ValidationError, model_validator
+from pydantic import AwareDatetime, Field, model_validator
 
-from gistline_models.config import EncoderShape, ModelConfig, Record
-from gistline_models.errors import GistlineError, describe
+from gistline_models.config import EncoderShape, ModelConfig
+from gistline_models.errors import GistlineError
+from gistline_models.records import Record, read_versioned
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST = "manifest.json"
 TOKENIZER = "tokenizer.json"
 VOCABULARY = "vocabulary.json"
@@ -40,6 +40,9 @@ class Style(Record):
     feature_weights: FeatureWeights = FeatureWeights()
     capitalized: bool = True  # a summary begins with a capital where its text does
     english: bool = True
+    free_words: int | None = None  # later words of the vocabulary must be in the text
+    extractive: bool = False  # all must
+    recombined: int = 0  # hypotheses that end in so many equal words are one
 
 
 class TierCalibration(Record):
@@ -91,6 +94,7 @@ class TrainingRun(Record):
     seconds: float
     device: str
     started_from: str | None = None
+    terms: str | None = None  # a digest of the rows and every setting
 
 
 class Manifest(Record):
@@ -99,7 +103,7 @@ class Manifest(Record):
     version: str
     created: AwareDatetime
     config: ModelConfig
-    encoder_shape: EncoderShape
+    encoder_shape: EncoderShape | None = None  # of a BERT
     labels: list[str] | None = None
     calibration: Calibration | None = None
     style: Style | None = None
@@ -128,19 +132,9 @@ class Manifest(Record):
 
 def read_manifest(folder: Path) -> Manifest:
     try:
-        fields = json.loads((folder / MANIFEST).read_bytes())
-        if fields["format_version"] > FORMAT_VERSION:
-            raise GistlineError(
-                f"The model in {folder} has format {fields['format_version']}, and this gistline "
-                f"reads up to format {FORMAT_VERSION}. Upgrade gistline."
-            )
-        return Manifest.model_validate(fields)
+        return read_versioned(folder / MANIFEST, Manifest, FORMAT_VERSION)
     except FileNotFoundError:
         raise GistlineError(f"{folder} is not a gistline model: it has no {MANIFEST}.") from None
-    except ValidationError as error:
-        raise GistlineError(f"{folder / MANIFEST} is damaged: {describe(error)}") from None
-    except (ValueError, KeyError, TypeError):
-        raise GistlineError(f"{folder / MANIFEST} is not a gistline manifest.") from None
 
 
 def is_plain_name(name: str) -> bool:

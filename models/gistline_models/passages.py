@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 Integers = NDArray[np.int64]
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
+
+SHORTEST_SENTENCE = 3  # in pieces; a shorter one joins the next
 
 
 @dataclass(frozen=True)
@@ -46,18 +49,24 @@ class Windows:
     markers: tuple[int, int]
     width_step: int = 2
 
-    def shapes(self, lengths: Integers) -> tuple[Integers, Integers]:
+    def shapes(self, passages: Passages) -> tuple[Integers, Integers]:
         """Each passage's count of windows, and their padded width."""
-        counts, spans = self._cut(lengths)
+        counts, spans = self._cut(passages.lengths)
         return counts, self._widths(spans)
 
     def arrays(self, passages: Passages) -> dict[str, NDArray[Any]]:
         """Both [text, window, piece]."""
         counts, spans = self._cut(passages.lengths)
-        widths, spans = self._widths(spans), spans[:, None, None]
-        windows, places = np.arange(counts.max())[:, None], np.arange(widths.max())
-        filled = np.minimum(passages.lengths[:, None, None] - windows * spans, spans)
-        firsts = passages.starts[:, None, None] + windows * spans
+        starts = np.arange(counts.max()) * spans[:, None]
+        filled = np.minimum(passages.lengths[:, None] - starts, spans[:, None])
+        return self._laid_out(passages, starts, filled)
+
+    def _laid_out(
+        self, passages: Passages, starts: Integers, filled: Integers
+    ) -> dict[str, NDArray[Any]]:
+        """From where in its passage each window starts, and its length: both [text, window]."""
+        places, filled = np.arange(self._widths(filled.max())), filled[:, :, None]
+        firsts = (passages.starts[:, None] + starts)[:, :, None]
         pieces = passages.pieces.take(np.add(firsts, places - 1), mode="clip") * (places <= filled)
         pieces[:, :, 0] = self.markers[0]
         pieces[places == filled + 1] = self.markers[1]
@@ -69,3 +78,31 @@ class Windows:
     def _cut(self, lengths: Integers) -> tuple[Integers, Integers]:
         counts = np.maximum(-(-lengths // (self.size - 2)), 1)
         return counts, -(-lengths // counts)
+
+
+@dataclass(frozen=True)
+class Sentences(Windows):
+    """A window for each sentence, or several for one that does not fit."""
+
+    ends: frozenset[int] = frozenset()  # the pieces that can end a sentence
+
+    def lengths_in(self, pieces: Integers) -> list[int]:
+        lengths = [0]
+        for piece in pieces.tolist():
+            lengths[-1] += 1
+            ended = piece in self.ends and lengths[-1] >= SHORTEST_SENTENCE
+            if ended or lengths[-1] == self.size - 2:
+                lengths.append(0)
+        return lengths if lengths[-1] else lengths[:-1]
+
+    def shapes(self, passages: Passages) -> tuple[Integers, Integers]:
+        filled = self._filled(passages)
+        return np.count_nonzero(filled, axis=1), self._widths(filled.max(axis=1))
+
+    def arrays(self, passages: Passages) -> dict[str, NDArray[Any]]:
+        filled = self._filled(passages)
+        return self._laid_out(passages, filled.cumsum(axis=1) - filled, filled)
+
+    def _filled(self, passages: Passages) -> Integers:
+        rows = map(self.lengths_in, passages.rows())
+        return np.array(list(zip_longest(*rows, fillvalue=0))).T

@@ -19,6 +19,8 @@ CHARACTERS_PER_PIECE = 16
 # No cleaned text holds it, so it can part the words that share one call of the tokenizer.
 PARTING, WORDS_PER_CALL = "\x1f", 64
 REMEMBERED_CHARACTERS = 200_000
+# A from-scratch model knows whole words, and has this one piece for all others.
+RARE, RARE_PIECE = "[RARE]", 1
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,13 @@ class PieceReader:
         raise GistlineError(
             "The tokenizer must put a marker before and after a text, as BERT's do."
         )
+
+    def __len__(self) -> int:
+        return int(self._tokenizer.get_vocab_size(with_added_tokens=False))
+
+    def pieces_among(self, words: Iterable[str]) -> list[int]:
+        """Of those that are one piece."""
+        return [piece for piece in map(self._tokenizer.token_to_id, words) if piece is not None]
 
     def read(self, texts: Sequence[str]) -> Passages:
         """No piece spans a space, so each distinct word is tokenized once. That is much faster."""

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, StrictBool, StrictInt, ValidationError
 
-from gistline_models.config import Record
 from gistline_models.errors import GistlineError, describe
+from gistline_models.records import Record
 from gistline_models.words import count_words
 
 Count = Annotated[StrictInt, Field(ge=1, le=1_000_000)]
@@ -97,6 +97,10 @@ class Evidence(BaseModel):
     weight: float = Field(description="Its share of what deleting the spans costs the label.")
 
 
+class Sentence(Evidence):
+    weight: float = Field(description="Its share of the model's attention.")
+
+
 class Classification(BaseModel):
     label: str | None = Field(description="Null for a blank text.")
     confidence: float | None = Field(description="The chance that the label is right.")
@@ -107,3 +111,4 @@ class Classification(BaseModel):
     truncated: bool = Field(description="Only the start of the text was read.")
     labels: list[str] | None = _optional("From a multi-label model: all that pass.")
     explanation: list[Evidence] | None = _optional("Given with `explain`. Weightiest first.")
+    sentences: list[Sentence] | None = _optional("With `explain`, from a hierarchical model.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gistline_models.features import Features
-from gistline_models.guards import FactGuard, LoopGuard
+from gistline_models.guards import FactGuard, LoopGuard, SourceGuard
 from gistline_models.lengths import Goal, LengthRule
 from gistline_models.manifest import Style
 from gistline_models.search import Ids, Scores, Step
@@ -23,9 +23,12 @@ class SummaryRules:
     ) -> None:
         self.offered = index.offered
         self.features = Features(index, style, salience)
-        self._guards: list[LoopGuard | FactGuard] = [LoopGuard(index)]
+        self._guards: list[LoopGuard | FactGuard | SourceGuard] = [LoopGuard(index)]
         if guarded:
             self._guards.append(FactGuard(index))
+        free = 0 if style.extractive else style.free_words if guarded else None
+        if free is not None:
+            self._guards.append(SourceGuard(index, free))
         self._length = LengthRule(index, goals) if goals else None
 
     def room(self, texts: Ids, history: Ids) -> Ids:

@@ -70,6 +70,7 @@ class Beam(NamedTuple):
     # Bonuses can still raise a score, so a text goes on while its beam is within this of its best.
     margin: float
     wanted: int = 1
+    recombined: int = 0  # as in `Style`
 
 
 def search(
@@ -95,7 +96,8 @@ def search(
         ended[texts, length, : totals.shape[1], :length] = history[:, :, 1:]
         scores[:, :, 0] = -np.inf
 
-        totals, winners = _take_best(scores.reshape(len(texts), -1), beam.width)
+        rivals = _rivals(history, words, beam.recombined) if beam.recombined else None
+        totals, winners = _take_best(scores.reshape(len(texts), -1), beam.width, rivals)
         going = np.flatnonzero(totals[:, 0] + beam.margin > endings[texts].max(axis=(1, 2)))
         if not going.size:
             break
@@ -132,7 +134,14 @@ def _shortlist(log_probs: Scores, offered: Ids) -> tuple[Scores, Ids]:
     )
 
 
-def _take_best(scores: Scores, count: int) -> tuple[Scores, Ids]:
+def _rivals(history: Ids, words: Ids, context: int) -> Ids:
+    """One number for all offers [text, beam * offer] that would end in the same `context` words."""
+    tails = history[:, :, max(history.shape[2] - context + 1, 0) :]
+    first_alike = (tails[:, :, None] == tails[:, None]).all(axis=3).argmax(axis=2)
+    return (words * history.shape[1] + first_alike[:, :, None]).reshape(len(words), -1)
+
+
+def _take_best(scores: Scores, count: int, rivals: Ids | None = None) -> tuple[Scores, Ids]:
     """Spoils `scores`. For a few winners, repeated argmax is far quicker than a partition."""
     rows = np.arange(len(scores))
     best = np.empty((len(scores), count), dtype=np.float32)
@@ -141,4 +150,6 @@ def _take_best(scores: Scores, count: int) -> tuple[Scores, Ids]:
         winners[:, rank] = winner = scores.argmax(axis=1)
         best[:, rank] = scores[rows, winner]
         scores[rows, winner] = -np.inf
+        if rivals is not None:
+            scores[rivals == rivals[rows, winner, None]] = -np.inf
     return best, winners

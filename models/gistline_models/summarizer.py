@@ -1,6 +1,7 @@
 """Answers texts with summaries."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -53,7 +54,7 @@ class Summarizer(Model):
         self.decoder = decoder
         self.style = style
         self.beam = beam
-        self._guarded = True  # off only to measure what the guards cost
+        self._guarded = True
 
     def summarize(
         self,
@@ -85,6 +86,12 @@ class Summarizer(Model):
     def answer(self, texts: Iterable[str], **options: Any) -> list[Summary]:
         return self.summarize(texts, **options)
 
+    def unguarded(self) -> "Summarizer":
+        """A copy that may invent names and numbers, to measure what the guards cost."""
+        twin = copy(self)
+        twin._guarded = False
+        return twin
+
     def characters_per_turn(self, **options: Any) -> int:
         return 1_500 if options.get("alternatives") or options.get("explain") else 6_000
 
@@ -103,7 +110,7 @@ class Summarizer(Model):
         if not jobs[0].source.words:  # blank texts have a width, and so a batch, of their own
             return [self._result(job, options, state=None) for job in jobs]
         state = self.decoder.encode([job.source for job in jobs])
-        beam = Beam(self.beam, self.style.longest, margin=0)
+        beam = Beam(self.beam, self.style.longest, 0, recombined=self.style.recombined)
 
         # A text already as short as a summary gets none.
         rows = [row for row, job in enumerate(jobs) if len(job.source.words) > self.style.shortest]
@@ -145,7 +152,8 @@ class Summarizer(Model):
         rules = SummaryRules(index, self.style, state.salience, goals, self._guarded)
         if goals:
             longest = min(max(beam.longest, 2 * (options.min_words or 0)), index.length)
-            beam = Beam(2 * beam.width, longest, beam.margin, max(beam.wanted, beam.width))
+            wanted = max(beam.wanted, beam.width)
+            beam = Beam(2 * beam.width, longest, beam.margin, wanted)
             found = search(SecondOpinion(self.decoder), (state, state), rules, beam)
         else:
             found = search(self.decoder, state, rules, beam)

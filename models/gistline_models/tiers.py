@@ -9,7 +9,9 @@ from gistline_models.batching import PIECES_PER_CALL, Arrays, side_by_side
 from gistline_models.config import ClassifierConfig
 from gistline_models.familiarity import Familiarity
 from gistline_models.graphs import Graph
-from gistline_models.passages import Floats, Integers, Passages, Windows
+from gistline_models.lexicon import SENTENCE_ENDS
+from gistline_models.passages import Floats, Integers, Passages, Sentences, Windows
+from gistline_models.pieces import PieceReader
 
 
 class TierKind(NamedTuple):
@@ -17,14 +19,25 @@ class TierKind(NamedTuple):
     familiarity_file: str
     pieces_per_call: int
     width_step: int
+    by_sentence: bool = False
+
+    def windows(self, size: int, reader: PieceReader) -> Windows:
+        if not self.by_sentence:
+            return Windows(size, reader.markers, self.width_step)
+        ends = frozenset(reader.pieces_among([*SENTENCE_ENDS, "\uff01", "\uff1f"]))
+        return Sentences(size, reader.markers, self.width_step, ends)
 
 
 # The student's calls are so cheap that fewer and larger ones gain more than padding costs.
 STUDENT = TierKind("student.onnx", "student-familiarity.npz", 2048, 4)
 ENCODER = TierKind("classify.onnx", "familiarity.npz", PIECES_PER_CALL, 2)
+SCRATCH = ENCODER._replace(pieces_per_call=2048, width_step=4)
+SENTENCES = SCRATCH._replace(by_sentence=True)
 
 
 def kinds_in(config: ClassifierConfig) -> list[TierKind]:
+    if config.encoder.kind != "bert":
+        return [SENTENCES if config.encoder.kind == "hierarchical" else SCRATCH]
     if config.student is None:
         return [ENCODER]
     return [STUDENT] if config.student.alone else [STUDENT, ENCODER]
@@ -76,7 +89,8 @@ class Tier:
         Weighing each call's logits by its attention equals one softmax over all windows.
         """
         _, count, width = arrays["pieces"].shape
-        step = max(self.kind.pieces_per_call // width, 1)
+        # Sentences are read in each other's light, so they cannot be parted.
+        step = count if self.kind.by_sentence else max(self.kind.pieces_per_call // width, 1)
         parts = [
             self.graph({name: array[:, start : start + step] for name, array in arrays.items()})
             for start in range(0, count, step)
@@ -92,7 +106,7 @@ class Tier:
 
     def _batches(self, passages: Passages) -> list[Integers]:
         """Of one shape each, so that no answer depends on its batch mates. Largest first."""
-        counts, widths = self.windows.shapes(passages.lengths)
+        counts, widths = self.windows.shapes(passages)
         order = np.lexsort((-widths, -counts))
         changes = np.flatnonzero(np.diff(counts[order]) | np.diff(widths[order])) + 1
         batches = []

@@ -36,7 +36,7 @@ def copy_start(source: Source, count: int) -> Written:
 
 
 def write(candidate: Candidate, source: Source, vocabulary: Vocabulary, style: Style) -> Written:
-    positions = _positions(candidate.ids, source.word_ids)
+    positions = positions_of(candidate.ids, source.word_ids)
     written: list[Word] = []
     previous: int | None = None
     for id_, position in zip(candidate.ids, positions, strict=True):
@@ -95,7 +95,7 @@ def _opens_tightly(words: list[Word], position: int) -> bool:
     return words[position].opens and any(not word.gap for word in following)
 
 
-def _positions(ids: Sequence[int], source_ids: list[int]) -> list[int | None]:
+def positions_of(ids: Sequence[int], source_ids: list[int]) -> list[int | None]:
     """Where each word was copied from: the occurrence whose neighbours match best."""
     occurrences: dict[int, list[int]] = {}
     for position, id_ in enumerate(source_ids):

@@ -5,8 +5,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from gistline_models.config import Record
 from gistline_models.errors import GistlineError
+from gistline_models.records import Record
 from gistline_service import store
 
 FORMAT_VERSION = 1

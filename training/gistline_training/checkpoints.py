@@ -1,5 +1,6 @@
 """What an unfinished training run keeps, so that it can go on: its terms, and a file a network."""
 
+import hashlib
 import json
 import shutil
 import time
@@ -11,9 +12,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from gistline_models.config import ModelConfig, Record
+from gistline_models.config import ModelConfig
 from gistline_models.errors import GistlineError
 from gistline_models.files import replacing
+from gistline_models.records import Record
 from gistline_training.examples import LabelGoal
 
 FORMAT_VERSION = 1
@@ -30,6 +32,10 @@ class Terms(Record):
     parent: str | None
     seed: int
     minutes: float | None
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
 
 
 class Checkpoints:

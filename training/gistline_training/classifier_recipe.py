@@ -14,12 +14,12 @@ from gistline_models.errors import GistlineError
 from gistline_models.pieces import PieceReader
 from gistline_models.tiers import Tier, kinds_in
 from gistline_training.calibration import ENOUGH_ROWS, calibrate
-from gistline_training.classifier_learner import ClassifierLearner
+from gistline_training.classifier_learner import ClassifierLearner, ScratchClassifierLearner
 from gistline_training.examples import Case, LabelGoal
 from gistline_training.job import Job, Trained, thinned
 from gistline_training.label_learner import LabelLearner
 from gistline_training.labelled import Labelled, label_names
-from gistline_training.origins import Origin
+from gistline_training.origins import BertOrigin, Origin
 from gistline_training.strangeness import learn_familiarity
 from gistline_training.student_learner import StudentLearner, piece_vectors
 from gistline_training.team import Team
@@ -41,7 +41,7 @@ def train_classifier(
 ) -> Trained:
     labels = sorted({label for case in cases for label in case.references})
     reader = PieceReader(origin.tokenizer_file, config.encoder.reach)
-    rows = [*cases, *label_names(labels)]
+    rows = [*cases, *label_names(labels)] if isinstance(origin, BertOrigin) else cases
     data = Labelled(rows, labels, goal.multi_label, reader, config.encoder.window)
     if len(data.passages) < 2:
         raise GistlineError("The encoder's tokenizer finds no words in these texts.")
@@ -52,10 +52,14 @@ def train_classifier(
     if job.deadline and config.student:
         least, most = STUDENT_SECONDS
         student_seconds = min(max(STUDENT_SHARE * (job.deadline - time.monotonic()), least), most)
-    learner = ClassifierLearner(config, origin, data)
+    learner: LabelLearner
+    if isinstance(origin, BertOrigin):
+        learner = ClassifierLearner(config, origin, data)
+    else:
+        learner = ScratchClassifierLearner(config, origin, data)
     fitted = job.fit(learner, dev if len(dev) >= ENOUGH_ROWS else [], len(dev), student_seconds)
     tiers = [_as_tier(job, learner)]
-    table = origin.encoder.pieces.weight.data
+    table = learner.network.get_parameter("encoder.pieces.weight").data
     if config.student:
         tiers.insert(0, _distil(job, config.student, tiers[0], table, data))
     if len(kinds_in(config)) < len(tiers):

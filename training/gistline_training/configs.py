@@ -12,41 +12,72 @@ from gistline_models.errors import GistlineError, describe
 PRESETS = Path(__file__).parent / "presets"
 DEFAULT_PRESETS: dict[Task, str] = {"summarizer": "default", "classifier": "cascade"}
 
+Fields = dict[str, Any]
 
-def read_config(
-    task: Task, preset: str | None = None, file: Path | None = None, encoder: str | None = None
-) -> ModelConfig:
+
+def presets() -> dict[str, Fields]:
+    """Each one's `task`, and `about`: the comment that opens its file."""
+    return {
+        file.stem: {
+            "task": _resolved(_read_yaml(file), None)["task"],
+            "about": file.read_text(encoding="utf-8").splitlines()[0].removeprefix("# "),
+        }
+        for file in sorted(PRESETS.glob("*.yaml"), key=lambda file: file.stem)
+    }
+
+
+def read_config(task: Task, preset: str | None = None, file: Path | None = None) -> ModelConfig:
     if preset and file:
         raise GistlineError("Give a preset or a config file, not both.")
-    presets = {path.stem: _read_preset(path.stem) for path in sorted(PRESETS.glob("*.yaml"))}
-    fitting = [name for name, fields in presets.items() if fields["task"] == task]
-    if preset and preset not in fitting:
-        raise GistlineError(f'No {task} preset "{preset}". The presets: {", ".join(fitting)}.')
-    fields = _laid_over(presets[preset or DEFAULT_PRESETS[task]], _read_yaml(file) if file else {})
-    if encoder and isinstance(fields["encoder"], dict):
-        fields["encoder"]["pretrained"] = encoder
-    if fields["task"] != task:
-        raise GistlineError(f"{file} describes a {fields['task']}, not a {task}.")
+    own = _read_yaml(file) if file else {"extends": preset}
+    if own.get("task", task) != task:
+        raise GistlineError(f"{file} describes a {own['task']}, not a {task}.")
+    base = own.get("extends") or DEFAULT_PRESETS[task]
+    fitting = [name for name, facts in presets().items() if facts["task"] == task]
+    if base not in fitting:
+        raise GistlineError(f'No {task} preset "{base}". The presets: {", ".join(fitting)}.')
+    return _validated(_resolved(own, base), f"{file} is not a valid config")
+
+
+def with_start(config: ModelConfig, encoder: str | None, embeddings: str | None) -> ModelConfig:
+    """Lays `--encoder` and `--embeddings` over a config."""
+    own = config.encoder.model_dump()
+    if encoder and "pretrained" not in own:
+        raise GistlineError(
+            "This preset has no pretrained encoder. Give it word vectors with --embeddings."
+        )
+    if embeddings and "embeddings" not in own:
+        raise GistlineError("--embeddings is for a preset that trains from scratch.")
+    own |= {
+        key: path for key, path in (("pretrained", encoder), ("embeddings", embeddings)) if path
+    }
+    return _validated(config.model_dump() | {"encoder": own}, "These settings do not fit")
+
+
+def _validated(fields: Fields, complaint: str) -> ModelConfig:
     try:
         return TypeAdapter(ModelConfig).validate_python(fields)
     except ValidationError as error:
-        raise GistlineError(f"{file} is not a valid config: {describe(error)}") from None
+        raise GistlineError(f"{complaint}: {describe(error)}") from None
 
 
-def _read_preset(name: str) -> dict[str, Any]:
-    fields = _read_yaml(PRESETS / f"{name}.yaml")
-    base = fields.pop("extends", None)
-    return _laid_over(_read_preset(base), fields) if base else fields
+def _resolved(fields: Fields, default_base: str | None) -> Fields:
+    base = fields.pop("extends", None) or default_base
+    if base is None:
+        return fields
+    return _laid_over(_resolved(_read_yaml(PRESETS / f"{base}.yaml"), None), fields)
 
 
-def _laid_over(fields: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    for section, given in changes.items():
-        both_maps = isinstance(given, dict) and isinstance(fields.get(section), dict)
-        fields[section] = fields[section] | given if both_maps else given
-    return fields
+def _laid_over(fields: Any, changes: Any) -> Any:
+    """A part of another `kind` has other keys, so it starts from its own defaults."""
+    if not (isinstance(fields, dict) and isinstance(changes, dict)):
+        return changes
+    if changes.get("kind", fields.get("kind")) != fields.get("kind"):
+        return changes
+    return fields | {key: _laid_over(fields.get(key), value) for key, value in changes.items()}
 
 
-def _read_yaml(file: Path) -> dict[str, Any]:
+def _read_yaml(file: Path) -> Fields:
     try:
         fields = yaml.safe_load(file.read_bytes())
     except OSError as error:

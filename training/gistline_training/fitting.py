@@ -55,7 +55,7 @@ def fit(
         resuming.restore()
         trainer = Trainer(
             accelerator="cuda" if gpu else "cpu",
-            precision="bf16-mixed" if has_native_bf16(gpu) else "32-true",
+            precision="bf16-mixed" if learner.may_use_bf16 and has_native_bf16(gpu) else "32-true",
             max_epochs=-1,
             callbacks=[schedule, resuming],
             logger=False,

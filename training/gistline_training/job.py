@@ -64,7 +64,7 @@ class Job:
             seconds_after += EXPORT_SECONDS_PER_GRAPH * len(learner.stages())
             seconds_after += weights / EXPORTED_WEIGHTS_PER_SECOND
             budget = Budget(self.deadline, seconds_after, 2 + rows_after / max(len(checked), 1))
-        seed, terms = self.terms.seed, self.terms.model_dump_json()
+        seed, terms = self.terms.seed, self.terms.digest
         fitted = fit(
             learner, checked, budget, seed, self.report, self.checkpoints, self.team, terms
         )

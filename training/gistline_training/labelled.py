@@ -49,7 +49,7 @@ class Labelled:
         return Labelled(cases, self.labels, self.multi_label, self.reader, self.window)
 
     def windows(self, kind: TierKind) -> Windows:
-        return Windows(self.window, self.reader.markers, kind.width_step)
+        return kind.windows(self.window, self.reader)
 
     def truth(self, rows: Sequence[int] | None = None) -> Floats:
         """[row, label]: 1 where the row has the label."""

@@ -27,6 +27,8 @@ class Learner(LightningModule, ABC, Generic[Row]):
     network: nn.Module
     dev_metric: str
     checkpoint_name: str
+    may_use_bf16 = True  # it pays only for large products
+    progress = 0.0  # the share of the run that is done
 
     def __init__(self, training: TrainingConfig, lengths: Sequence[int]) -> None:
         super().__init__()
@@ -39,13 +41,13 @@ class Learner(LightningModule, ABC, Generic[Row]):
     @abstractmethod
     def loss(self, batch: dict[str, Tensor]) -> Tensor: ...
 
-    @abstractmethod
     def stages(self) -> dict[str, Stage]:
         """The network as the graphs that the runtime calls, by file name."""
+        return {}
 
-    @abstractmethod
     def dev_score(self, dev: Sequence[Row]) -> float:
-        """Ranks checkpoints: higher is better."""
+        """Ranks checkpoints, where a run has held-out rows: higher is better."""
+        raise NotImplementedError
 
     def rate_factor(self, passes: float) -> float:
         """Scales the learning rates, for a run that looks set to make so many passes."""

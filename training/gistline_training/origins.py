@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -22,15 +23,13 @@ ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Origin:
-    encoder_name: str
-    encoder: Encoder
-    shape: EncoderShape
+    settled: dict[str, Any]  # what it decides of the encoder's config
     tokenizer_file: Path
     english: bool  # of the new examples
     model: str | None = None
-    weights: dict[str, Tensor] = field(default_factory=dict)  # all but the encoder's
+    weights: dict[str, Tensor] = field(default_factory=dict)  # all but a BERT's
     outputs: list[str] = field(default_factory=list)  # its labels or vocabulary entries
     keeps_outputs: bool = False  # even those that the new examples lack
 
@@ -38,27 +37,45 @@ class Origin:
         """Copies its weights in. Those named `per_output` go by `rows`, from new row to old."""
         own = network.state_dict()
         for name, weight in self.weights.items():
+            fixed = slice(name in per_output, None)
+            if name not in own or own[name].shape[fixed] != weight.shape[fixed]:
+                raise GistlineError(
+                    f"{self.model or 'The pretrained encoder'} has other parts or sizes than this "
+                    f"preset or config: its {name} does not fit."
+                )
             if name in per_output:
                 own[name][list(rows)] = weight[list(rows.values())]
             else:
                 own[name].copy_(weight)
 
 
+@dataclass(frozen=True, kw_only=True)
+class BertOrigin(Origin):
+    encoder: Encoder
+    shape: EncoderShape
+
+
 def choose_origin(
     config: ModelConfig, texts: Sequence[str], parent: Path | None, report: Report
-) -> Origin:
-    english = is_english(texts)
-    name = config.encoder.pretrained
+) -> BertOrigin:
+    assert config.encoder.kind == "bert"
+    english, name = is_english(texts), config.encoder.pretrained
     if parent or (not name and english and config.task == "summarizer"):
         origin = _from_model(config, parent, english)
         report(f"Starting from {origin.model}")
-        name = origin.encoder_name
     else:
         if not name and not english:
             report(f"The texts do not read as English, so the encoder is {MULTILINGUAL_ENCODER}")
         name = name or (ENGLISH_ENCODER if english else MULTILINGUAL_ENCODER)
-        origin = Origin(name, *load_pretrained(name, config.encoder.dropout), english)
-    if name == ENGLISH_ENCODER and not english:
+        encoder, shape, tokenizer_file = load_pretrained(name, config.encoder.dropout)
+        origin = BertOrigin(
+            settled=_settled(config, name, shape),
+            tokenizer_file=tokenizer_file,
+            english=english,
+            encoder=encoder,
+            shape=shape,
+        )
+    if origin.settled["pretrained"] == ENGLISH_ENCODER and not english:
         report(
             "The texts do not read as English, but this encoder knows English only. "
             "Without --from or --encoder, train picks a multilingual one."
@@ -66,7 +83,11 @@ def choose_origin(
     return origin
 
 
-def _from_model(config: ModelConfig, parent: Path | None, english: bool) -> Origin:
+def _settled(config: ModelConfig, name: str | None, shape: EncoderShape) -> dict[str, Any]:
+    return {"pretrained": name, "window": min(config.encoder.window, shape.max_position_embeddings)}
+
+
+def _from_model(config: ModelConfig, parent: Path | None, english: bool) -> BertOrigin:
     folder = parent or STARTERS[starter_for(config.task)]
     manifest = read_manifest(folder)
     if manifest.config.task == "classifier" and ENCODER not in kinds_in(manifest.config):
@@ -74,17 +95,18 @@ def _from_model(config: ModelConfig, parent: Path | None, english: bool) -> Orig
             f"{manifest.tag} is a student alone, with no encoder to go on from. "
             "Train without --from, or from a cascade or accurate model."
         )
+    assert manifest.encoder_shape and manifest.config.encoder.kind == "bert"
     weights = stored_weights(folder, manifest)
     encoder = Encoder(manifest.encoder_shape, config.encoder.dropout)
     encoder.load_state_dict({name: weights.pop(f"encoder.{name}") for name in encoder.state_dict()})
-    return Origin(
-        manifest.config.encoder.pretrained or "",
-        encoder,
-        manifest.encoder_shape,
-        folder / TOKENIZER,
-        english,
-        manifest.tag,
-        weights,
-        manifest.labels or read_entries(folder),
+    return BertOrigin(
+        settled=_settled(config, manifest.config.encoder.pretrained, manifest.encoder_shape),
+        tokenizer_file=folder / TOKENIZER,
+        english=english,
+        model=manifest.tag,
+        weights=weights,
+        outputs=manifest.labels or read_entries(folder),
         keeps_outputs=parent is not None,
+        encoder=encoder,
+        shape=manifest.encoder_shape,
     )

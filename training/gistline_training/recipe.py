@@ -15,7 +15,8 @@ from gistline_training.classifier_recipe import train_classifier
 from gistline_training.evaluation import evaluate
 from gistline_training.examples import Case
 from gistline_training.job import Job
-from gistline_training.origins import choose_origin
+from gistline_training.origins import BertOrigin, Origin, choose_origin
+from gistline_training.scratch_origins import scratch_origin
 from gistline_training.summarizer_recipe import report_unsupported, train_summarizer
 
 
@@ -24,13 +25,15 @@ def train_into(
 ) -> files.Manifest:
     folder, report, config, goal = job.folder, job.report, job.terms.config, job.terms.goal
     torch.manual_seed(job.terms.seed)
-    origin = choose_origin(config, [case.text for case in cases], parent, report)
-    window = min(config.encoder.window, origin.shape.max_position_embeddings)
-    encoder = config.encoder.model_copy(
-        update={"pretrained": origin.encoder_name, "window": window}
-    )
-    config = config.model_copy(update={"encoder": encoder})
-    shutil.copyfile(origin.tokenizer_file, folder / files.TOKENIZER)
+    texts, tokenizer_file = [case.text for case in cases], folder / files.TOKENIZER
+    origin: Origin
+    if config.encoder.kind == "bert":
+        origin = choose_origin(config, texts, parent, report)
+    else:
+        origin = scratch_origin(config.encoder, texts, parent, tokenizer_file, report)
+    config = config.model_copy(update={"encoder": config.encoder.model_copy(update=origin.settled)})
+    if not tokenizer_file.exists():
+        shutil.copyfile(origin.tokenizer_file, tokenizer_file)
     unsupported_rows = None
     if config.task == "summarizer":
         unsupported_rows = report_unsupported(cases, origin.english, report)
@@ -51,7 +54,7 @@ def train_into(
         version=hashlib.sha256(repr((created, checksums)).encode()).hexdigest()[:10],
         created=created,
         config=config,
-        encoder_shape=origin.shape,
+        encoder_shape=origin.shape if isinstance(origin, BertOrigin) else None,
         data=files.TrainingData(
             fingerprint=job.terms.data[0],
             train_rows=len(cases),
@@ -63,6 +66,7 @@ def train_into(
             seed=job.terms.seed,
             seconds=round(time.monotonic() - job.checkpoints.started, 1),
             started_from=origin.model,
+            terms=job.terms.digest,
             **vars(fitted),
         ),
         scores=scores,

@@ -9,6 +9,7 @@ from gistline_models.classifier import Classifier
 from gistline_models.graphs import OnnxGraph
 from gistline_models.loading import load_folder
 from gistline_models.manifest import WEIGHTS, Manifest, read_manifest, verify
+from gistline_models.networks.assembly import classifier_from, summarizer_from
 from gistline_models.networks.classifier import AttentionClassifier
 from gistline_models.networks.encoder import Encoder
 from gistline_models.networks.summarizer import PointerSummarizer
@@ -37,15 +38,21 @@ def load_in_torch(folder: Path) -> Summarizer | Classifier:
     """The model before export, to compare the export against. A student stays exported."""
     manifest = read_manifest(folder)
     weights = stored_weights(folder, manifest)
-    encoder = Encoder(manifest.encoder_shape, dropout=0)
-    network: PointerSummarizer | AttentionClassifier
-    if manifest.config.task == "summarizer":
-        network = PointerSummarizer(encoder, len(weights["word_bias"]), dropout=0)
-        stages = summarizer_stages(network)
-    else:
-        network = AttentionClassifier(encoder, len(weights["output.bias"]), dropout=0)
-        stages = {ENCODER.graph_file: label_stage(network)}
+    network = _network_of(manifest, weights).eval()
+    stages = {ENCODER.graph_file: label_stage(network)} | summarizer_stages(network)
     network.load_state_dict(weights, strict=False)  # format 1 has no `sharing`
     return load_folder(
         folder, 1, lambda file: stages[file.name].run if file.name in stages else OnnxGraph(file)
     )
+
+
+def _network_of(manifest: Manifest, weights: dict[str, torch.Tensor]) -> torch.nn.Module:
+    config, shape = manifest.config, manifest.encoder_shape
+    outputs = len(weights.get("output.bias", weights.get("word_bias", ())))
+    if shape:
+        kind = PointerSummarizer if config.task == "summarizer" else AttentionClassifier
+        return kind(Encoder(shape, dropout=0), outputs, dropout=0)
+    pieces = len(weights["encoder.pieces.weight"])
+    if config.task == "summarizer":
+        return summarizer_from(config, pieces, outputs)
+    return classifier_from(config, pieces, outputs)

@@ -69,6 +69,7 @@ class Schedule(Callback):
         self.resumed_at, self.resumed_steps = self.progress, self.steps
 
     def on_train_batch_start(self, trainer: Trainer, *_: Any) -> None:
+        self.learner.progress = self.progress
         share = min((self.progress + 1e-3) / WARM_UP, (1 - self.progress) / (1 - WARM_UP))
         if self.steps:
             share *= self.learner.rate_factor(self.steps / self.progress / self.steps_per_epoch)

@@ -4,16 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from gistline_models.batching import Arrays, source_arrays
 from gistline_models.decoder import MEMORY, NEXT, STATE, GraphDecoder
 from gistline_models.manifest import ENCODE_GRAPH, STEP_GRAPH
+from gistline_models.networks.encoder import Tensors
 from gistline_models.pieces import WordReading
 from gistline_models.vocabulary import Source, Vocabulary
 from gistline_models.words import Word
-
-Tensors = dict[str, Tensor]
 
 
 class Stage(nn.Module):

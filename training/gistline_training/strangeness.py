@@ -7,6 +7,7 @@ import numpy as np
 from gistline_models.batching import usable_cores
 from gistline_models.familiarity import Familiarity, unit
 from gistline_models.passages import Floats, Integers, Passages
+from gistline_models.pieces import RARE
 from gistline_models.tiers import Tier
 from gistline_training.labelled import Labelled
 
@@ -96,8 +97,9 @@ def _oddness(data: Labelled, size: int) -> tuple[Floats, Floats]:
 
     def tables(passages: Passages) -> Floats:
         counts = np.bincount(np.concatenate(passages.rows()), minlength=size)
+        counts[data.reader.pieces_among([RARE])] = 0  # it is common, but stands for odd words
         both = -np.log([counts + 0.1, (counts + BACKGROUND_PIECES * background) / background])
-        both -= (both @ counts / counts.sum())[:, None]
+        both -= (both @ counts / max(counts.sum(), 1))[:, None]
         both[:, list(data.reader.markers)] = 0
         return both.astype(np.float32)
 

@@ -9,7 +9,9 @@ from gistline_models.manifest import VOCABULARY
 from gistline_training.examples import Case, as_examples
 from gistline_training.job import Job, Trained, thinned
 from gistline_training.learner import Report
-from gistline_training.origins import Origin
+from gistline_training.origins import BertOrigin, Origin
+from gistline_training.pointer_learner import PointerLearner
+from gistline_training.scratch_learners import GeneratorLearner, TaggerLearner
 from gistline_training.summarizer_learner import SummarizerLearner
 from gistline_training.tuning import tune
 
@@ -19,7 +21,12 @@ TUNING_CHARACTERS, TUNING_PASSES = 500_000, 3
 def train_summarizer(
     job: Job, config: SummarizerConfig, origin: Origin, cases: Sequence[Case], dev: Sequence[Case]
 ) -> Trained:
-    learner = SummarizerLearner(config, origin, as_examples(cases))
+    learner: SummarizerLearner
+    if isinstance(origin, BertOrigin):
+        learner = PointerLearner(config, origin, as_examples(cases))
+    else:
+        kind = TaggerLearner if config.decoder.kind == "tagger" else GeneratorLearner
+        learner = kind(config, origin, as_examples(cases))
     held_out = as_examples(dev)
     tuning = thinned(held_out, TUNING_CHARACTERS)
     fitted = job.fit(learner, held_out, len(dev) + TUNING_PASSES * len(tuning))

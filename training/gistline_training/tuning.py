@@ -25,7 +25,7 @@ from gistline_training.metrics import overlap
 ROUNDS = 3
 CANDIDATES, MARGIN = 24, 4.0
 # A few hundred rows are easily overfitted, most of all by the features that are all or nothing.
-SHRINKAGE = [{"word_bonus": 0.0, "salience": 0.01}.get(name, 0.3) for name in FEATURES]
+COST_FACTORS = [{"word_bonus": 0, "salience": 1 / 30}.get(name, 1) for name in FEATURES]
 HELD_OUT_EVERY = 3
 FEWEST_FOR_MERT = 150
 WORD_BONUSES = [step / 5 for step in range(16)]
@@ -40,14 +40,15 @@ def tune(model: Summarizer, config: SearchConfig, dev: Sequence[Example], report
     held_out = dev[::HELD_OUT_EVERY]
     pools = _Pools(model, [row for index, row in enumerate(dev) if index % HELD_OUT_EVERY])
 
+    costs = [config.feature_cost * factor for factor in COST_FACTORS]
     start = weights = np.array(list(weights_of(untuned).values()))
     for _ in range(ROUNDS):
         found = pools.extend(weights)
         if not found:
             return untuned
-        weights = optimize(found, weights, [*length, *range(1, len(FEATURES))], SHRINKAGE)
+        weights = optimize(found, weights, [*length, *range(1, len(FEATURES))], costs)
     tuned = with_weights(untuned, weights)
-    plain = with_weights(untuned, optimize(found, start, length, SHRINKAGE))
+    plain = with_weights(untuned, optimize(found, start, length, costs))
 
     def held_out_score(style: Style) -> float:
         model.style = style
@@ -103,7 +104,7 @@ class _Pools:
     def _search(self, rows: list[int], style: Style) -> list[dict[tuple[int, ...], Scored]]:
         model, state = self._model, self._states[rows[0]]
         rules = SummaryRules(SourceIndex(self._of(rows), model.vocabulary), style, state.salience)
-        beam = Beam(model.beam, style.longest, MARGIN, CANDIDATES)
+        beam = Beam(model.beam, style.longest, MARGIN, CANDIDATES, style.recombined)
         weights = list(weights_of(style).values())
         for text, candidates in enumerate(search(model.decoder, state, rules, beam)):
             row = rows[text]

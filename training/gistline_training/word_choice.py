@@ -1,9 +1,10 @@
-"""Chooses the words that a summarizer may write without finding them in its source."""
+"""Chooses the words that a summarizer has a place for, and may add to its source's."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
+from typing import NamedTuple
 
 from gistline_models.facts import BEFORE_CAPITALS, only_copied
 from gistline_models.words import Word, is_ideograph
@@ -14,9 +15,28 @@ FOREIGN_SHARE = 0.02
 _PLAIN = re.compile(r"[^\W\d_]+(?:['\u2019-][^\W\d_]+)*|['\u2019]s|[,.:?]")
 
 
-def choose_words(
-    pairs: Sequence[tuple[list[Word], list[Word]]], english: bool, inherited: Sequence[str] = ()
-) -> dict[str, int]:
+Pairs = Sequence[tuple[list[Word], list[Word]]]  # of a text and its summary
+
+
+class Choice(NamedTuple):
+    entries: dict[str, int]  # as `free_words` gives them
+    free: int | None = None  # how many of them, from the first, are free, unless all are
+
+
+def frequent_words(pairs: Pairs, english: bool, most: int, inherited: Sequence[str]) -> Choice:
+    """For a decoder that needs a place for a word to write it, even if its source has it."""
+    counts = Counter(key for _, summary in pairs for key in dict.fromkeys(w.key for w in summary))
+    keys = [key for key, rows in counts.most_common() if rows >= FEWEST_ROWS]
+    attached = {word.key for _, summary in pairs for word in summary if word.attached}
+    spelled = {key: " " * (key not in attached) + key for key in keys}
+    spelled |= {entry.lstrip(): entry for entry in inherited}
+    chosen = dict(islice(spelled.items(), most))
+    safe = free_words(pairs, english, list(chosen.values()) if english else ())
+    free = {entry: rows for entry, rows in safe.items() if chosen.pop(entry.lstrip(), None)}
+    return Choice(free | dict.fromkeys(chosen.values(), 0), len(free))
+
+
+def free_words(pairs: Pairs, english: bool, inherited: Sequence[str] = ()) -> dict[str, int]:
     """Vocabulary entries, each with the number of summaries that wrote it without a copy.
 
     Numbers and names are left out, so that they can only be copied. The commonest come first,

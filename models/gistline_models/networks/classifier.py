@@ -5,7 +5,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gistline_models.config import StudentConfig
-from gistline_models.networks.encoder import MASKED, Dropout, Encoder
+from gistline_models.networks.encoder import MASKED, Dropout, Encoder, Tensors
+from gistline_models.networks.sequences import SequenceEncoder
 
 PAIR_HASH, HASHED_DIM = 40_503, 16
 
@@ -25,19 +26,25 @@ class Pooling(nn.Module):
         """[window, piece] to views [window, piece, dim], of which the last gives the label."""
         raise NotImplementedError
 
-    def forward(self, pieces: Tensor, piece_mask: Tensor) -> dict[str, Tensor]:
+    def forward(self, pieces: Tensor, piece_mask: Tensor) -> Tensors:
         """From [text, window, piece]."""
         views = self.read(pieces.flatten(0, 1), piece_mask.flatten(0, 1))
-        *earlier, states = (view.reshape(pieces.shape[0], -1, view.shape[2]) for view in views)
-        real = piece_mask.flatten(1)[:, None]
+        whole = [view.reshape(pieces.shape[0], -1, view.shape[2]) for view in views]
+        return self.pool(whole, piece_mask.flatten(1))[0]
+
+    def pool(self, views: list[Tensor], mask: Tensor) -> tuple[Tensors, Tensor]:
+        """The answer, and the weight of each position."""
+        *earlier, states = views
+        real = mask[:, None]
         scores = torch.where(real, self.attention(states).mT, MASKED)
-        pooled = scores.softmax(-1) @ states  # [text, 1, dim]
+        weights = scores.softmax(-1)
+        pooled = weights @ states  # [text, 1, dim]
         sums = [real.to(view.dtype) @ view for view in earlier]
         return {
             "logits": self.output(self.dropout(pooled))[:, 0],  # [text, label]
             "states": torch.cat([*sums, pooled], dim=1),  # [text, view, dim]
             "log_attention": scores.logsumexp(-1)[:, 0],  # [text], before the softmax
-        }
+        }, weights[:, 0]
 
 
 class AttentionClassifier(Pooling):
@@ -49,6 +56,29 @@ class AttentionClassifier(Pooling):
         # Fine-tuning on a few labels makes the last layer forget the topic. The middle keeps it.
         layers = self.encoder.after_each_layer(pieces, piece_mask)
         return [layers[(len(layers) - 1) // 2], layers[-1]]
+
+
+class WordClassifier(Pooling):
+    def __init__(self, encoder: SequenceEncoder, labels: int, dropout: float, last: bool) -> None:
+        super().__init__(encoder.dim, labels, dropout)
+        self.encoder, self.last = encoder, last
+
+    def read(self, pieces: Tensor, piece_mask: Tensor) -> list[Tensor]:
+        states = self.encoder(pieces, piece_mask)
+        # With the last state in every place, attention is left only the windows to weigh.
+        return [self.encoder.last(states, piece_mask).expand_as(states) if self.last else states]
+
+
+class SentenceClassifier(Pooling):
+    """Each window is a sentence, and its encoder gives one state for each."""
+
+    def __init__(self, encoder: SequenceEncoder, labels: int, dropout: float) -> None:
+        super().__init__(encoder.dim, labels, dropout)
+        self.encoder = encoder
+
+    def forward(self, pieces: Tensor, piece_mask: Tensor) -> Tensors:
+        answer, weights = self.pool([self.encoder(pieces, piece_mask)], piece_mask[:, :, 0])
+        return answer | {"sentence_weights": weights}
 
 
 class Student(Pooling):

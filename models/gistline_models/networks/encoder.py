@@ -6,8 +6,15 @@ from torch.nn import functional
 
 from gistline_models.config import EncoderShape
 
+Tensors = dict[str, Tensor]
+
 # Far enough below any score to give a weight of exactly zero, and finite in half precision.
 MASKED = -1e4
+
+
+def padding_of(mask: Tensor) -> Tensor:
+    """[text, position] to what is added to its scores: [text, 1, position]."""
+    return torch.where(mask, 0.0, MASKED)[:, None]
 
 
 class Dropout(nn.Module):
@@ -27,17 +34,16 @@ class Dropout(nn.Module):
 
 
 class Layer(nn.Module):
-    def __init__(self, shape: EncoderShape, dropout: float) -> None:
+    def __init__(self, dim: int, inner: int, heads: int, epsilon: float, dropout: float) -> None:
         super().__init__()
-        dim = shape.hidden_size
-        self.heads = shape.num_attention_heads
+        self.heads = heads
         self.head_dim = dim // self.heads
         self.attend = nn.Linear(dim, 3 * dim)
         self.merge = nn.Linear(dim, dim)
-        self.attention_norm = nn.LayerNorm(dim, shape.layer_norm_eps)
-        self.expand = nn.Linear(dim, shape.intermediate_size)
-        self.contract = nn.Linear(shape.intermediate_size, dim)
-        self.output_norm = nn.LayerNorm(dim, shape.layer_norm_eps)
+        self.attention_norm = nn.LayerNorm(dim, epsilon)
+        self.expand = nn.Linear(dim, inner)
+        self.contract = nn.Linear(inner, dim)
+        self.output_norm = nn.LayerNorm(dim, epsilon)
         self.dropout = Dropout(dropout)
 
     def forward(self, states: Tensor, padding: Tensor) -> Tensor:
@@ -61,7 +67,8 @@ class Encoder(nn.Module):
         self.positions = nn.Embedding(shape.max_position_embeddings, self.dim)
         self.norm = nn.LayerNorm(self.dim, shape.layer_norm_eps)
         self.dropout = Dropout(dropout)
-        self.layers = nn.ModuleList(Layer(shape, dropout) for _ in range(shape.num_hidden_layers))
+        sizes = self.dim, shape.intermediate_size, shape.num_attention_heads, shape.layer_norm_eps
+        self.layers = nn.ModuleList(Layer(*sizes, dropout) for _ in range(shape.num_hidden_layers))
 
     def forward(self, pieces: Tensor, piece_mask: Tensor) -> Tensor:
         """[text, piece] to [text, piece, dim]."""
@@ -70,5 +77,5 @@ class Encoder(nn.Module):
     def after_each_layer(self, pieces: Tensor, piece_mask: Tensor) -> list[Tensor]:
         states = self.pieces(pieces) + self.positions.weight[: pieces.shape[1]]
         states = self.dropout(self.norm(states))
-        padding = torch.where(piece_mask, 0.0, MASKED)[:, None, None, :]
+        padding = padding_of(piece_mask)[:, None]
         return [states := layer(states, padding) for layer in self.layers]

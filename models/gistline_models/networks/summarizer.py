@@ -8,10 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gistline_models.networks.encoder import MASKED, Dropout, Encoder
+from gistline_models.networks.cells import gru_update
+from gistline_models.networks.encoder import MASKED, Dropout, Encoder, Tensors, padding_of
 from gistline_models.vocabulary import END, UNKNOWN
-
-Tensors = dict[str, Tensor]
 
 CUES = 7
 MOST_ROOM = 40
@@ -82,7 +81,7 @@ class PointerSummarizer(nn.Module):
             "states": states.to(hidden.dtype),
             "looks": functional.layer_norm(looks, [self.encoder.dim]).to(hidden.dtype),
             "keep": self.keep(states).mT.float(),  # [text, 1, source]
-            "padding": torch.where(word_ids == UNKNOWN, MASKED, 0.0)[:, None],
+            "padding": padding_of(word_ids != UNKNOWN),
             "word_ids": word_ids[:, None],
         }
         nothing = torch.zeros_like(word_ids, dtype=torch.float32)
@@ -113,7 +112,8 @@ class PointerSummarizer(nn.Module):
         told = self._embed_room(room)
         # The constant factors here and below bring the inputs to similar sizes.
         read = torch.cat([self.dropout(word) * 0.5 + told, origin @ memory["states"]], dim=2)
-        hidden = self._recur(read, state["hidden"])
+        hidden = state["hidden"]
+        hidden = gru_update(self.input_gates(read), self.hidden_gates(hidden), hidden)
 
         ahead = cursor.cumsum(2)
         distance = (ahead.cumsum(2) + 1).log()
@@ -163,10 +163,3 @@ class PointerSummarizer(nn.Module):
         words = room[:, :, 0].clamp(max=MOST_ROOM)
         characters = (room[:, :, 1] + CHARACTERS_PER_ROOM - 1) // CHARACTERS_PER_ROOM
         return self.room(words) + self.room(characters.clamp(max=MOST_ROOM) + MOST_ROOM + 1)
-
-    def _recur(self, read: Tensor, hidden: Tensor) -> Tensor:
-        """A GRU cell, spelled out so that its products export as int8."""
-        reset, update, candidate = self.input_gates(read).chunk(3, dim=2)
-        old_reset, old_update, old_candidate = self.hidden_gates(hidden).chunk(3, dim=2)
-        candidate = (candidate + (reset + old_reset).sigmoid() * old_candidate).tanh()
-        return candidate + (update + old_update).sigmoid() * (hidden - candidate)

@@ -18,7 +18,9 @@ def fields_of(model: Summarizer | Classifier, options: dict[str, Any]) -> dict[s
         fields |= {"labels": list[str]} if model.multi_label else {}
     fields |= {"status": str, "truncated": bool}
     fields |= {"alternatives": str} if options.get("alternatives") else {}
-    fields |= {"explanation": str} if options.get("explain") else {}
+    if options.get("explain"):
+        by_sentence = isinstance(model, Classifier) and model.by_sentence
+        fields |= {"explanation": str} | ({"sentences": str} if by_sentence else {})
     return fields | {"error": str}
 
 

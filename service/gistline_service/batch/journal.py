@@ -12,9 +12,9 @@ from typing import Any, Self
 import orjson
 from filelock import FileLock, Timeout
 
-from gistline_models.config import Record
 from gistline_models.errors import GistlineError
 from gistline_models.files import sync
+from gistline_models.records import Record
 from gistline_service import registry
 from gistline_service.batch.answers import Answers
 

@@ -6,8 +6,8 @@ from typing import Self
 from pydantic import Field, SecretStr, ValidationError
 
 from gistline_models.batching import usable_cores
-from gistline_models.config import Record
 from gistline_models.errors import GistlineError, describe
+from gistline_models.records import Record
 
 
 def variable_for(setting: str) -> str:

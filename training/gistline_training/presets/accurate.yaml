@@ -1,5 +1,7 @@
+# A fine-tuned pretrained encoder
 task: classifier
 encoder:
+  kind: bert
   pretrained: null
   window: 128
   windows: 16

@@ -1,3 +1,4 @@
+# A distilled student, which hands its doubts to the encoder
 extends: accurate
 student:
   alone: false

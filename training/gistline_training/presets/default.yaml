@@ -1,9 +1,12 @@
+# A pretrained encoder, and a small decoder that copies whole words
 task: summarizer
 encoder:
+  kind: bert
   pretrained: null
   window: 512
   dropout: 0.1
 decoder:
+  kind: pointer
   vocabulary: 1000
   dropout: 0.25
 search:

@@ -1,3 +1,4 @@
+# The distilled student alone
 extends: cascade
 student:
   alone: true

@@ -1,0 +1,3 @@
+# ABS's language model with the bag-of-words encoder
+extends: abs
+encoder: {kind: bag}

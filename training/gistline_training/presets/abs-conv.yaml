@@ -1,0 +1,3 @@
+# ABS's language model with the convolutional encoder
+extends: abs
+encoder: {kind: convolution}

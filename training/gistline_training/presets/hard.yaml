@@ -1,0 +1,3 @@
+# Hard attention, trained by REINFORCE, and copying
+extends: luong
+decoder: {attention: {kind: hard}}
