@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+DOCS = Path(__file__).parent.parent / "docs"
 END = "<!-- end -->"
 
 

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from gistline.bentos import build
     from gistline.checking import check
     from gistline.learning import train
+    from gistline.pretraining import pretrain
     from gistline.releasing import (
         alias_history,
         delete_model,
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
         unalias,
     )
     from gistline.scoring import compare, evaluate
+    from gistline.sweeping import sweep
     from gistline_models.classifier import Classifier
     from gistline_models.errors import GistlineError
     from gistline_models.results import Classification, Summary
@@ -42,9 +44,11 @@ __all__ = [
     "import_model",
     "list_models",
     "load",
+    "pretrain",
     "promote",
     "rollback",
     "show_model",
+    "sweep",
     "train",
     "unalias",
 ]
@@ -56,6 +60,8 @@ _EXPORTS = {
     "gistline.checking": "check",
     "gistline.bentos": "build",
     "gistline.learning": "train",
+    "gistline.pretraining": "pretrain",
+    "gistline.sweeping": "sweep",
     "gistline.releasing": (
         "alias_history delete_model export_model import_model promote rollback unalias"
     ),

@@ -53,14 +53,13 @@ def parser() -> argparse.ArgumentParser:
     start = train.add_mutually_exclusive_group()
     start.add_argument("--from", dest="from_model", metavar="MODEL", help="go on from this model")
     start.add_argument(
-        "--encoder", metavar="NAME", help="a BERT on the Hub or in a folder (default: by language)"
+        "--encoder", metavar="NAME", help="a BERT on the Hub or in a folder, or an autoencoder"
     )
     start.add_argument(
         "--embeddings", metavar="FILE", help="word2vec's text format, for a from-scratch preset"
     )
     train.add_argument("--dev", metavar="FILE", help="held-out examples (default: split off FILE)")
-    train.add_argument("--minutes", type=float, metavar="M", help="how long all of it may take")
-    train.add_argument("--seed", type=int, default=0, metavar="S", help="default: 0")
+    _add_budget(train, "how long all of it may take")
     train.add_argument(
         "--precision",
         type=float,
@@ -75,6 +74,8 @@ def parser() -> argparse.ArgumentParser:
         "--resume", action="store_true", help="go on from the checkpoint, or else fail"
     )
     _add_columns(train)
+
+    _add_experiments(commands)
 
     evaluate = _command(commands, "evaluate", "score a model on a file, beside a trivial baseline")
     evaluate.add_argument("model", metavar="MODEL", help=MODEL)
@@ -118,6 +119,50 @@ def parser() -> argparse.ArgumentParser:
 
     _add_served_models(_command(commands, "build", "pack the service and its models as a Bento"))
     return top
+
+
+def _add_experiments(commands: "Commands") -> None:
+    presets = _command(commands, "presets", "list the presets, or print one as YAML to edit")
+    presets.add_argument("name", nargs="?", metavar="PRESET")
+    _add_json(presets, "print JSON")
+
+    sweep = _command(commands, "sweep", "train presets on one split; compare quality and speed")
+    sweep.add_argument("task", choices=["summarizer", "classifier"])
+    sweep.add_argument("file", metavar="FILE", help=FILE)
+    sweep.add_argument(
+        "--presets", nargs="+", metavar="P", help="names or YAML files; default: all"
+    )
+    sweep.add_argument("--name", help="stores NAME-PRESET (default: sweep-TASK)")
+    sweep.add_argument("--dev", metavar="FILE", help="rows to tune on (default: split off FILE)")
+    sweep.add_argument("--test", metavar="FILE", help="rows to score on (default: split off FILE)")
+    sweep.add_argument("--plot", metavar="OUT.svg", help="default: NAME.svg")
+    _add_budget(sweep, "for each preset")
+    _add_columns(sweep)
+    _add_json(sweep, "print JSON")
+
+    kinds = commands.add_parser("pretrain", help="learn from texts that have no labels")
+    group = kinds.add_subparsers(required=True, metavar="KIND", dest="kind")
+    embeddings = _command(group, "embeddings", "word vectors, for train --embeddings")
+    embeddings.add_argument(
+        "--window", type=int, default=5, metavar="N", help="words on each side (default: 5)"
+    )
+    autoencoder = _command(group, "autoencoder", "a hierarchical encoder, for train --encoder")
+    autoencoder.add_argument(
+        "--corruption", type=float, default=0.25, metavar="S", help="of its input (default: 0.25)"
+    )
+    for command, output in ((embeddings, "embeddings.txt"), (autoencoder, "autoencoder")):
+        command.add_argument("file", metavar="FILE", help=FILE)
+        command.add_argument("--output", metavar="PATH", help=f"must be new (default: {output})")
+        command.add_argument("--dim", type=int, default=128, metavar="N", help="default: 128")
+        command.add_argument("--no-attention", dest="attention", action="store_false")
+        _add_budget(command, "how long all of it may take")
+        _add_columns(command, answers=False)
+        _add_json(command, "print JSON")
+
+
+def _add_budget(command: argparse.ArgumentParser, purpose: str) -> None:
+    command.add_argument("--minutes", type=float, metavar="M", help=purpose)
+    command.add_argument("--seed", type=int, default=0, metavar="S", help="default: 0")
 
 
 def _add_registry(commands: "Commands") -> None:

@@ -8,8 +8,8 @@ from typing import Any
 from gistline.example_files import Rows, read_rows
 from gistline.notices import some_of
 from gistline.tables.table import Reading
+from gistline.targets import check_target
 from gistline_models.classifier import Classifier
-from gistline_models.errors import GistlineError
 from gistline_models.loading import load_folder
 from gistline_models.results import Limits, checked
 from gistline_models.summarizer import Summarizer
@@ -54,7 +54,7 @@ def score_file(
     model: str | Path, file: str | Path, reading: Reading, limits: Limits, report: str | Path | None
 ) -> Scorecard:
     if report is not None:
-        _check_report_path(Path(report))
+        check_target(Path(report), ".html", ".htm")
     entry = registry.find(model, "summarizer" if limits != Limits() else None)
     cases = _read(file, reading, [entry]).cases
     loaded = load_folder(entry.folder)
@@ -90,11 +90,3 @@ def _score(model: Summarizer | Classifier, cases: list[Case], limits: Limits) ->
                 f"{model.name} does not know their label: {some_of(list(new))}."
             )
     return evaluation.evaluate(model, cases, limits)
-
-
-def _check_report_path(report: Path) -> None:
-    # A slip such as `--report test.csv` must not replace the user's data.
-    if report.suffix.lower() not in (".html", ".htm"):
-        raise GistlineError(f"A report's name must end in .html, and {report} does not.")
-    if report.is_dir() or not report.parent.is_dir():
-        raise GistlineError(f"Cannot write {report}: it must be a file in a folder that exists.")

@@ -4,15 +4,36 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Callable
-from functools import partial
+from importlib import import_module
 from typing import Any
 
 import gistline
-from gistline.commands import answers, files, models
 from gistline_models.errors import GistlineError
 
 log = logging.getLogger("gistline")
+
+# By name, so that a command imports only its own module.
+COMMANDS = {
+    "summarize": "answers.summarize",
+    "classify": "answers.classify",
+    "check": "files.check",
+    "train": "files.train",
+    "evaluate": "files.evaluate",
+    "batch": "files.batch",
+    "presets": "experiments.presets",
+    "sweep": "experiments.sweep",
+    "embeddings": "experiments.pretrain",
+    "autoencoder": "experiments.pretrain",
+    "list": "models.list_models",
+    "show": "models.show_model",
+    "compare": "models.compare",
+    "history": "models.history",
+    "serve": "services.serve",
+    "build": "services.build",
+}
+# These are functions of the Python API, and print what those give.
+CALLS = {name: name for name in ("promote", "rollback", "unalias")}
+CALLS |= {name: f"{name}_model" for name in ("export", "import", "delete")}
 
 
 def run(command: str, options: dict[str, Any]) -> int:
@@ -22,7 +43,7 @@ def run(command: str, options: dict[str, Any]) -> int:
     # As an exception, so that an unfinished model's files are removed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     try:
-        COMMANDS[command](**options)
+        _carry_out(command, options)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -36,41 +57,9 @@ def run(command: str, options: dict[str, Any]) -> int:
     return 0
 
 
-def serve(**options: Any) -> None:
-    from gistline import deployment
-
-    deployment.serve(**options)
-
-
-def build(**named: list[str] | None) -> None:
-    tag = gistline.build(**named)
-    log.info(f"Run it with: bentoml serve {tag}")
-    print(tag)
-
-
-def _call(function: str, **options: Any) -> None:
-    """For a command that is a function of the Python API, and prints what that gives."""
-    if result := getattr(gistline, function)(**options):
+def _carry_out(command: str, options: dict[str, Any]) -> None:
+    if command in COMMANDS:
+        module, function = COMMANDS[command].split(".")
+        getattr(import_module(f"{__name__}.{module}"), function)(**options)
+    elif result := getattr(gistline, CALLS[command])(**options):
         print(result)
-
-
-COMMANDS: dict[str, Callable[..., None]] = {
-    "summarize": answers.summarize,
-    "classify": answers.classify,
-    "check": files.check,
-    "train": files.train,
-    "evaluate": files.evaluate,
-    "batch": files.batch,
-    "list": models.list_models,
-    "show": models.show_model,
-    "compare": models.compare,
-    "promote": partial(_call, "promote"),
-    "rollback": partial(_call, "rollback"),
-    "unalias": partial(_call, "unalias"),
-    "history": models.history,
-    "export": partial(_call, "export_model"),
-    "import": partial(_call, "import_model"),
-    "delete": partial(_call, "delete_model"),
-    "serve": serve,
-    "build": build,
-}

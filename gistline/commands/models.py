@@ -6,6 +6,7 @@ from typing import Any
 import yaml
 
 import gistline
+from gistline.commands.tables import print_table
 
 
 def list_models(as_json: bool) -> None:
@@ -18,7 +19,7 @@ def list_models(as_json: bool) -> None:
         scores = "  ".join(f"{name} {value:.1f}" for name, value in model["scores"].items())
         created = model["created"][:16].replace("T", " ")
         rows.append([model["model"], model["task"], created, ",".join(model["aliases"]), scores])
-    _print_table(rows)
+    print_table(rows)
 
 
 def show_model(model: str, as_json: bool) -> None:
@@ -44,10 +45,4 @@ def history(name: str, as_json: bool) -> None:
         return
     fields = ("at", "alias", "action", "previous", "version")
     rows = [[change[field] or "-" for field in fields] for change in changes]
-    _print_table([["WHEN", "ALIAS", "ACTION", "FROM", "TO"], *rows])
-
-
-def _print_table(rows: list[list[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print_table([["WHEN", "ALIAS", "ACTION", "FROM", "TO"], *rows])

@@ -31,8 +31,7 @@ class ScratchEncoder(Windowed):
     word_dropout: Share = 0.05
 
 
-class RecurrentEncoder(ScratchEncoder):
-    kind: Literal["recurrent"]
+class Recurring(ScratchEncoder):
     cell: CellName = "lstm"
     layers: Depth = 1
     bidirectional: bool = True
@@ -42,6 +41,10 @@ class RecurrentEncoder(ScratchEncoder):
         if self.bidirectional and self.dim % 2:
             raise ValueError("dim must be even, since each direction gives half")
         return self
+
+
+class RecurrentEncoder(Recurring):
+    kind: Literal["recurrent"]
 
 
 class SelfAttentionEncoder(ScratchEncoder):
@@ -56,10 +59,10 @@ class SelfAttentionEncoder(ScratchEncoder):
         return self
 
 
-class HierarchicalEncoder(RecurrentEncoder):
+class HierarchicalEncoder(Recurring):
     """A window is a sentence."""
 
-    kind: Literal["hierarchical"]  # type: ignore[assignment]
+    kind: Literal["hierarchical"]
     pretrained: str | None = None  # a folder from `pretrain autoencoder`
 
 

@@ -65,7 +65,7 @@ class Windows:
         self, passages: Passages, starts: Integers, filled: Integers
     ) -> dict[str, NDArray[Any]]:
         """From where in its passage each window starts, and its length: both [text, window]."""
-        places, filled = np.arange(self._widths(filled.max())), filled[:, :, None]
+        places, filled = np.arange(self._widths(filled).max()), filled[:, :, None]
         firsts = (passages.starts[:, None] + starts)[:, :, None]
         pieces = passages.pieces.take(np.add(firsts, places - 1), mode="clip") * (places <= filled)
         pieces[:, :, 0] = self.markers[0]

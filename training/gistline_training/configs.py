@@ -26,6 +26,10 @@ def presets() -> dict[str, Fields]:
     }
 
 
+def presets_for(task: Task) -> list[str]:
+    return [name for name, facts in presets().items() if facts["task"] == task]
+
+
 def read_config(task: Task, preset: str | None = None, file: Path | None = None) -> ModelConfig:
     if preset and file:
         raise GistlineError("Give a preset or a config file, not both.")
@@ -33,8 +37,7 @@ def read_config(task: Task, preset: str | None = None, file: Path | None = None)
     if own.get("task", task) != task:
         raise GistlineError(f"{file} describes a {own['task']}, not a {task}.")
     base = own.get("extends") or DEFAULT_PRESETS[task]
-    fitting = [name for name, facts in presets().items() if facts["task"] == task]
-    if base not in fitting:
+    if base not in (fitting := presets_for(task)):
         raise GistlineError(f'No {task} preset "{base}". The presets: {", ".join(fitting)}.')
     return _validated(_resolved(own, base), f"{file} is not a valid config")
 

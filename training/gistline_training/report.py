@@ -15,7 +15,7 @@ from gistline_training.label_scores import LabelScorecard
 from gistline_training.scorecard import Scorecard
 
 SHOWN_ROWS, SHOWN_MISTAKES, SHOWN_LABELS, CURVE_POINTS = 10, 50, 80, 200
-_TEMPLATES = jinja2.Environment(
+TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("pages")),
     autoescape=True,
     trim_blocks=True,
@@ -26,7 +26,7 @@ _TEMPLATES = jinja2.Environment(
 
 def render(card: Scorecard, model: Summarizer | Classifier, limits: Limits) -> str:
     if isinstance(card, LabelScorecard):
-        return _TEMPLATES.get_template("classifier.html").render(card=card, **_label_parts(card))
+        return TEMPLATES.get_template("classifier.html").render(card=card, **_label_parts(card))
     assert isinstance(model, Summarizer)
     ranked = sorted(range(len(card.cases)), key=card.row_scores.__getitem__)
     count = min(SHOWN_ROWS, (len(ranked) + 1) // 2)
@@ -34,7 +34,7 @@ def render(card: Scorecard, model: Summarizer | Classifier, limits: Limits) -> s
     shown = [row for rows in sections.values() for row in rows]
     results = model.summarize([card.cases[row].text for row in shown], explain=True, **dict(limits))
     explanations = {row: r.explanation for row, r in zip(shown, results, strict=True)}
-    page = _TEMPLATES.get_template("summarizer.html")
+    page = TEMPLATES.get_template("summarizer.html")
     return page.render(card=card, sections=sections, explanations=explanations)
 
 

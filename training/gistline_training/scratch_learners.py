@@ -59,10 +59,14 @@ class ScratchLearner(SummarizerLearner):
 class GeneratorLearner(ScratchLearner):
     network: Generator
 
-    @property
-    def _decoder(self) -> ScratchDecoder:
-        assert isinstance(self.config.decoder, ScratchDecoder)
-        return self.config.decoder
+    def __init__(
+        self, config: SummarizerConfig, origin: Origin, examples: Sequence[Example]
+    ) -> None:
+        assert isinstance(config.decoder, ScratchDecoder)
+        self._decoder = config.decoder
+        if not config.decoder.copying:
+            self.untuned_bonus = 2.5  # each word is far less sure, so it would end too soon
+        super().__init__(config, origin, examples)
 
     def choose_words(self, pairs: Pairs) -> Choice:
         origin = self.origin

@@ -26,7 +26,6 @@ from gistline_training.tuning import mean_overlap
 from gistline_training.word_choice import Choice, Pairs
 
 LONGEST_SUMMARY = 64
-UNTUNED_BONUS = 0.7
 SOURCE_INPUTS = ("pieces", "piece_mask", "first_pieces", "word_ids")
 
 
@@ -40,6 +39,7 @@ def keep_loss(memory: dict[str, Tensor], batch: dict[str, Tensor]) -> Tensor:
 class SummarizerLearner(Learner[Example]):
     dev_metric = "mean of ROUGE-1 and ROUGE-2"
     checkpoint_name = "summarizer"
+    untuned_bonus = 0.7
 
     def __init__(
         self, config: SummarizerConfig, origin: Origin, examples: Sequence[Example]
@@ -65,7 +65,7 @@ class SummarizerLearner(Learner[Example]):
             shortest=shortest,
             usual=usual,
             longest=longest,
-            word_bonus=UNTUNED_BONUS if search.word_bonus is None else search.word_bonus,
+            word_bonus=self.untuned_bonus if search.word_bonus is None else search.word_bonus,
             capitalized=fmean(summary[0].text.islower() for summary in summaries) < 0.5,
             english=origin.english,
             free_words=free_words,

@@ -28,7 +28,7 @@ CANDIDATES, MARGIN = 24, 4.0
 COST_FACTORS = [{"word_bonus": 0, "salience": 1 / 30}.get(name, 1) for name in FEATURES]
 HELD_OUT_EVERY = 3
 FEWEST_FOR_MERT = 150
-WORD_BONUSES = [step / 5 for step in range(16)]
+BONUS_STEPS, LEAST_TOP_BONUS = 15, 3.0
 
 
 def tune(model: Summarizer, config: SearchConfig, dev: Sequence[Example], report: Report) -> Style:
@@ -65,7 +65,9 @@ def tune(model: Summarizer, config: SearchConfig, dev: Sequence[Example], report
 def _matching_length(model: Summarizer, dev: Sequence[Example]) -> Style:
     """The least bonus that writes as much as the references. On few rows, ROUGE is too noisy."""
     texts, references = zip(*dev, strict=True)
-    styles = [model.style.model_copy(update={"word_bonus": bonus}) for bonus in WORD_BONUSES]
+    top = max(LEAST_TOP_BONUS, 2 * model.style.word_bonus)
+    bonuses = np.linspace(0, top, BONUS_STEPS + 1).round(2).tolist()
+    styles = [model.style.model_copy(update={"word_bonus": bonus}) for bonus in bonuses]
 
     def long_enough(style: Style) -> bool:
         model.style = style

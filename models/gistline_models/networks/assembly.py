@@ -7,7 +7,7 @@ from gistline_models.networks.contexts import context_encoder
 from gistline_models.networks.feed_forward import FeedForward
 from gistline_models.networks.generator import Generator
 from gistline_models.networks.recurrent import Attending, Unattending
-from gistline_models.networks.sequences import sequence_encoder
+from gistline_models.networks.sequences import HierarchicalEncoder, sequence_encoder
 from gistline_models.networks.tagger import Tagger
 
 
@@ -26,7 +26,8 @@ def summarizer_from(config: SummarizerConfig, pieces: int, vocabulary: int) -> G
 
 def classifier_from(config: ClassifierConfig, pieces: int, labels: int) -> Pooling:
     assert config.encoder.kind != "bert"
-    encoder, dropout = sequence_encoder(config.encoder, pieces), config.encoder.dropout
+    dropout = config.encoder.dropout
     if config.encoder.kind == "hierarchical":
-        return SentenceClassifier(encoder, labels, dropout)
+        return SentenceClassifier(HierarchicalEncoder(config.encoder, pieces), labels, dropout)
+    encoder = sequence_encoder(config.encoder, pieces)
     return WordClassifier(encoder, labels, dropout, last=config.pooling == "last")

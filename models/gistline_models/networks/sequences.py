@@ -50,7 +50,7 @@ def _last_places(mask: Tensor) -> Tensor:
 class Recurrence(nn.Module):
     """Layers of scans, in one direction or both. Padding follows the words in each."""
 
-    def __init__(self, config: parts.RecurrentEncoder, inputs: int) -> None:
+    def __init__(self, config: parts.Recurring, inputs: int) -> None:
         super().__init__()
         ways = 1 + config.bidirectional
         sizes = [(config.dim if n else inputs, config.dim // ways) for n in range(config.layers)]
@@ -79,7 +79,7 @@ class SequenceEncoder(WordEncoder):
 
 
 class RecurrentEncoder(SequenceEncoder):
-    def __init__(self, config: parts.RecurrentEncoder, pieces: int) -> None:
+    def __init__(self, config: parts.Recurring, pieces: int) -> None:
         super().__init__(config, pieces)
         self.recur = Recurrence(config, config.word_dim)
 
@@ -136,8 +136,6 @@ class HierarchicalEncoder(RecurrentEncoder):
 
 
 def sequence_encoder(config: parts.SequenceEncoder, pieces: int) -> SequenceEncoder:
-    if isinstance(config, parts.HierarchicalEncoder):
-        return HierarchicalEncoder(config, pieces)
     if isinstance(config, parts.RecurrentEncoder):
         return RecurrentEncoder(config, pieces)
     return SelfAttentionEncoder(config, pieces)

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gistline_models.networks.encoder import MASKED, Dropout, Tensors, padding_of
-from gistline_models.networks.generator import ScratchSummarizer
+from gistline_models.networks.generator import ScratchSummarizer, even_log
 from gistline_models.networks.sequences import SequenceEncoder
-from gistline_models.vocabulary import END
+from gistline_models.vocabulary import END, RESERVED
 
 
 class Tagger(ScratchSummarizer):
@@ -38,6 +38,7 @@ class Tagger(ScratchSummarizer):
         # A logit is the log of the chance to keep, less the log of the chance to drop.
         following = dropped - so_far + memory["keep"] + memory["padding"]
         focus = torch.where(places > last, following, MASKED)
-        ending = (dropped[:, :, -1:] - so_far).exp()
+        ending = (dropped - so_far).exp()[:, :, -1:]
         chances = torch.cat([ending, torch.zeros_like(ending), torch.zeros_like(focus)], dim=2)
-        return chances.scatter_add(2, ids.expand_as(focus), focus.exp()).log(), {"focus": focus}
+        chances = chances.scatter_add(2, ids.expand_as(focus), focus.exp())
+        return even_log(chances, RESERVED), {"focus": focus}

@@ -1,0 +1,90 @@
+"""Learns from a user's texts that have no labels."""
+
+import logging
+import shutil
+import tempfile
+import time
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from gistline.example_files import take_rows
+from gistline.learning import check_run
+from gistline.tables import open_table
+from gistline.tables.table import Reading
+from gistline_models.errors import GistlineError
+from gistline_models.parts import Width
+from gistline_models.records import Record, Share
+from gistline_models.results import checked
+from gistline_training.configs import read_config
+from gistline_training.examples import Case, split_off_dev
+
+log = logging.getLogger("gistline")
+
+OUTPUTS = {"embeddings": "embeddings.txt", "autoencoder": "autoencoder"}
+
+
+class _Options(Record):
+    dim: Width
+    window: Annotated[int, Field(ge=1, le=30)]
+    corruption: Share
+
+
+def pretrain(
+    kind: Literal["embeddings", "autoencoder"],
+    file: str | Path,
+    *,
+    output: str | Path | None = None,
+    attention: bool = True,
+    dim: int = 128,
+    window: int = 5,
+    corruption: float = 0.25,
+    minutes: float | None = None,
+    seed: int = 0,
+    **file_flags: Any,
+) -> dict[str, Any]:
+    """Writes word vectors to a file, or a hierarchical encoder to a folder, and describes them.
+
+    `window` counts an embedding's neighbours on each side. `corruption` is the share of an
+    autoencoder's input words that are replaced.
+    """
+    deadline = time.monotonic() + 60 * minutes if minutes else None
+    check_run(minutes, seed)
+    if kind not in OUTPUTS:
+        raise GistlineError(f'Pretrain "embeddings" or an "autoencoder", not "{kind}".')
+    checked(_Options, dim=dim, window=window, corruption=corruption)
+    if kind == "autoencoder" and dim % 2:
+        raise GistlineError("dim must be even, since each direction gives half.")
+    target = Path(output or OUTPUTS[kind])
+    _check_free(target)
+    reading = Reading(**file_flags)
+    cases = take_rows(open_table(Path(file), reading), None, reading, several=False).cases
+    held_out: list[Case] = []
+    if kind == "autoencoder":
+        cases, held_out = split_off_dev(cases, "summarizer", seed)
+    log.info(f"Pretraining on {len(cases):,} texts")
+    config = read_config("classifier", "hierarchical").encoder
+    assert config.kind == "hierarchical"
+    config = config.model_copy(update={"dim": dim, "word_dim": dim, "dropout": 0.1})
+
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".gistline-") as aside:
+        from gistline_training.pretraining import Pretraining
+
+        (made := Path(aside) / "encoder").mkdir()
+        run = Pretraining([case.text for case in cases], made, attention, seed, deadline, log.info)
+        if kind == "embeddings":
+            facts = run.embeddings(config, window, made := Path(aside) / "vectors")
+        else:
+            clean = config.model_copy(update={"word_dropout": 0})  # `corruption` is its noise
+            facts = run.autoencoder(clean, corruption, [case.text for case in held_out])
+        _check_free(target)
+        shutil.move(made, target)
+    return {"output": str(target), "texts": len(cases)} | facts
+
+
+def _check_free(target: Path) -> None:
+    if target.exists():
+        raise GistlineError(f"{target} exists. Move it away, or name another place with --output.")
+    if not target.parent.is_dir():
+        raise GistlineError(f"Cannot write {target}: there is no folder {target.parent}.")
