@@ -155,6 +155,7 @@ def _add_experiments(commands: "Commands") -> None:
         command.add_argument("--output", metavar="PATH", help=f"must be new (default: {output})")
         command.add_argument("--dim", type=int, default=128, metavar="N", help="default: 128")
         command.add_argument("--no-attention", dest="attention", action="store_false")
+        command.add_argument("--epochs", type=int, metavar="N", help="unless --minutes is given")
         _add_budget(command, "how long all of it may take")
         _add_columns(command, answers=False)
         _add_json(command, "print JSON")

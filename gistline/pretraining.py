@@ -16,7 +16,7 @@ from gistline.tables.table import Reading
 from gistline_models.errors import GistlineError
 from gistline_models.parts import Width
 from gistline_models.records import Record, Share
-from gistline_models.results import checked
+from gistline_models.results import Count, checked
 from gistline_training.configs import read_config
 from gistline_training.examples import Case, split_off_dev
 
@@ -29,6 +29,7 @@ class _Options(Record):
     dim: Width
     window: Annotated[int, Field(ge=1, le=30)]
     corruption: Share
+    epochs: Count | None
 
 
 def pretrain(
@@ -40,6 +41,7 @@ def pretrain(
     dim: int = 128,
     window: int = 5,
     corruption: float = 0.25,
+    epochs: int | None = None,
     minutes: float | None = None,
     seed: int = 0,
     **file_flags: Any,
@@ -53,7 +55,7 @@ def pretrain(
     check_run(minutes, seed)
     if kind not in OUTPUTS:
         raise GistlineError(f'Pretrain "embeddings" or an "autoencoder", not "{kind}".')
-    checked(_Options, dim=dim, window=window, corruption=corruption)
+    checked(_Options, dim=dim, window=window, corruption=corruption, epochs=epochs)
     if kind == "autoencoder" and dim % 2:
         raise GistlineError("dim must be even, since each direction gives half.")
     target = Path(output or OUTPUTS[kind])
@@ -72,7 +74,8 @@ def pretrain(
         from gistline_training.pretraining import Pretraining
 
         (made := Path(aside) / "encoder").mkdir()
-        run = Pretraining([case.text for case in cases], made, attention, seed, deadline, log.info)
+        texts = [case.text for case in cases]
+        run = Pretraining(texts, made, attention, seed, epochs, deadline, log.info)
         if kind == "embeddings":
             facts = run.embeddings(config, window, made := Path(aside) / "vectors")
         else:

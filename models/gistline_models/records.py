@@ -24,17 +24,16 @@ class Record(BaseModel):
 Stored = TypeVar("Stored", bound=Record)
 
 
-def read_versioned(file: Path, kind: type[Stored], newest: int) -> Stored:
+def read_versioned(file: Path, kind: type[Stored], newest: int, remedy: str = "") -> Stored:
     """Looks at `format_version` first, since a newer format need not fit `kind` at all."""
     try:
         fields = json.loads(file.read_bytes())
         if fields["format_version"] > newest:
             raise GistlineError(
-                f"{file} has format {fields['format_version']}, and this gistline reads up to "
-                f"format {newest}. Upgrade gistline."
+                f"{file} has format {fields['format_version']}, from a newer gistline; this one "
+                f"reads up to format {newest}. Upgrade gistline."
             )
         return kind.model_validate(fields)
-    except ValidationError as error:
-        raise GistlineError(f"{file} is damaged: {describe(error)}") from None
-    except (ValueError, KeyError, TypeError):
-        raise GistlineError(f"{file} is damaged, or was not written by gistline.") from None
+    except (ValueError, KeyError, TypeError) as error:
+        cause = f": {describe(error)}" if isinstance(error, ValidationError) else ""
+        raise GistlineError(f"{file} is damaged{cause}. {remedy}".strip()) from None

@@ -1,12 +1,11 @@
 """A name's aliases. Their history is the only record: where each points follows from it."""
 
-import json
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
 from gistline_models.errors import GistlineError
-from gistline_models.records import Record
+from gistline_models.records import Record, read_versioned
 from gistline_service import store
 
 FORMAT_VERSION = 1
@@ -54,16 +53,11 @@ def file_of(name: str) -> Path:
 
 
 def history(name: str) -> History:
-    file = file_of(name)
+    remedy = "Restore it, or remove it and promote."
     try:
-        fields = json.loads(file.read_bytes())
-        if fields["format_version"] > FORMAT_VERSION:
-            raise GistlineError(f"{file} was written by a newer gistline. Upgrade gistline.")
-        return History.model_validate(fields)
+        return read_versioned(file_of(name), History, FORMAT_VERSION, remedy)
     except FileNotFoundError:
         return History()
-    except (ValueError, KeyError, TypeError):
-        raise GistlineError(f"{file} is damaged. Restore it, or remove it and promote.") from None
 
 
 def version_of(name: str, alias: str) -> str:

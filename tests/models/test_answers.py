@@ -86,7 +86,7 @@ def test_a_graph_cut_short_is_refused(copy):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format_version": 4}, "Upgrade gistline"), ({"labels": None}, "damaged")],
+    [({"format_version": 99}, "Upgrade gistline"), ({"labels": None}, "damaged")],
 )
 def test_a_newer_or_damaged_manifest_is_refused(copy, change, message):
     file = copy / "manifest.json"

@@ -115,3 +115,19 @@ def test_features_count_what_they_are_named_for_and_add_up_to_the_score():
     decoder = stubborn(vocabulary, only=ids)
     [[found]] = search(decoder, start([source]), rules, Beam(1, 9, margin=99))
     assert found.score == pytest.approx(sums @ weights)
+
+
+def test_recombination_makes_a_narrow_beam_exact_for_a_short_memory():
+    """Three words and a memory of two leave nine states, where there are 729 summaries."""
+
+    def recent(seed, prefix):
+        table = chances(seed, [len(prefix), *prefix[-2:]])
+        return table if len(prefix) == 6 else [-np.inf, *table[1:]]
+
+    def best(beam):
+        found = search(TableDecoder(recent), start(range(60)), BonusRules(60, 0), beam)
+        return [candidate.ids for [candidate] in found]
+
+    exact = best(Beam(3**6, 6, np.inf))
+    assert best(Beam(9, 6, np.inf, recombined=2)) == exact
+    assert best(Beam(9, 6, np.inf)) != exact

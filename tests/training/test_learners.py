@@ -11,9 +11,9 @@ from gistline_models.decoder import GraphDecoder
 from gistline_models.networks.encoder import Dropout
 from gistline_training.configs import read_config
 from gistline_training.origins import ENGLISH_ENCODER, choose_origin
+from gistline_training.pointer_learner import PointerLearner
 from gistline_training.pretrained import load_pretrained
 from gistline_training.restore import load_in_torch
-from gistline_training.summarizer_learner import SummarizerLearner
 from tests.support import HEADLINES, NEWS_TEXTS, TICKET_TEXTS, TICKETS, examples_in, folder_of
 
 
@@ -47,9 +47,7 @@ def test_a_model_holds_no_row_of_its_data(news):
 
 def test_step_by_step_decoding_equals_the_training_pass(tiny_config):
     config = read_config("summarizer", file=tiny_config)
-    learner = SummarizerLearner(
-        config, choose_origin(config, [], None, print), examples_in(HEADLINES)
-    )
+    learner = PointerLearner(config, choose_origin(config, [], None, print), examples_in(HEADLINES))
     learner.eval()
     batch = learner.collate([0], random.Random(1))
     assert batch["rooms"].any()

@@ -16,9 +16,9 @@ from gistline_training.classifier_learner import ClassifierLearner
 from gistline_training.configs import read_config
 from gistline_training.examples import Example
 from gistline_training.origins import MULTILINGUAL_ENCODER, choose_origin
+from gistline_training.pointer_learner import PointerLearner
 from gistline_training.quantize import PRODUCT_LIMIT, _to_int8, read_weights
 from gistline_training.restore import stored_weights
-from gistline_training.summarizer_learner import SummarizerLearner
 from tests.support import (
     HEADLINES,
     NEWS_TEXTS,
@@ -54,7 +54,7 @@ def test_an_english_summarizer_starts_as_the_starter(summarizer):
     config, notices = read_config("summarizer"), []
     origin = choose_origin(config, NEWS_TEXTS, None, notices.append)
     assert notices == [f"Starting from {summarizer.name}"]
-    untrained = SummarizerLearner(config, origin, examples_in(HEADLINES)).eval().in_torch()
+    untrained = PointerLearner(config, origin, examples_in(HEADLINES)).eval().in_torch()
     untrained.style = summarizer.style
     pairs = zip(untrained.summarize(NEWS_TEXTS), summarizer.summarize(NEWS_TEXTS), strict=True)
     assert sum(ours == theirs for ours, theirs in pairs) >= 0.75 * len(NEWS_TEXTS)

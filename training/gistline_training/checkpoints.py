@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from gistline_models.config import ModelConfig
 from gistline_models.errors import GistlineError
 from gistline_models.files import replacing
-from gistline_models.records import Record
+from gistline_models.records import Record, read_versioned
 from gistline_training.examples import LabelGoal
 
 FORMAT_VERSION = 1
@@ -107,9 +107,8 @@ def _claim(folder: Path, held: ExitStack) -> bool:
 
 
 def _terms_of(folder: Path) -> Terms | None:
-    with suppress(OSError, ValueError):
-        terms = Terms.model_validate_json((folder / TERMS).read_bytes())
-        return terms if terms.format_version <= FORMAT_VERSION else None
+    with suppress(OSError, GistlineError):
+        return read_versioned(folder / TERMS, Terms, FORMAT_VERSION)
     return None
 
 

@@ -33,6 +33,7 @@ class Pretraining:
     workspace: Path
     attention: bool
     seed: int
+    epochs: int | None
     deadline: float | None  # by time.monotonic
     report: Report
 
@@ -66,6 +67,8 @@ class Pretraining:
         return words, reader
 
     def _fit(self, learner: Learner[Any]) -> float:
+        if self.epochs:
+            learner.recipe = learner.recipe.model_copy(update={"epochs": self.epochs})
         budget = Budget(self.deadline, SECONDS_TO_FINISH, 0) if self.deadline else None
         return fit(learner, [], budget, self.seed, self.report).epochs
 

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from gistline_models.errors import GistlineError
 from gistline_models.files import sync
-from gistline_models.records import Record
+from gistline_models.records import Record, read_versioned
 from gistline_service import registry
 from gistline_service.batch.answers import Answers
 
@@ -120,13 +120,9 @@ class Journal:
 
     def _read_terms(self) -> Terms:
         try:
-            fields = json.loads((self._folder / TERMS).read_bytes())
-            if fields["format_version"] <= FORMAT_VERSION:
-                return Terms.model_validate(fields)
-            cause = "was left by a newer gistline. Upgrade gistline"
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
-            cause = "is damaged"
-        raise GistlineError(f"{self._folder} {cause}. {START_AGAIN}")
+            return read_versioned(self._folder / TERMS, Terms, FORMAT_VERSION, START_AGAIN)
+        except FileNotFoundError:
+            raise GistlineError(f"{self._folder} is damaged. {START_AGAIN}") from None
 
     def begin(self, terms: Terms) -> None:
         if (earlier := self._earlier) is None:
