@@ -24,7 +24,6 @@ Answer = TypeVar("Answer")
 
 # Larger calls spill out of the CPU's cache and run slower.
 PIECES_PER_CALL = 384
-WORDS_A_VECTOR = 16  # the floats in the widest register
 
 
 def piece_width(reading: WordReading) -> int:
@@ -36,7 +35,7 @@ def word_width(source: Source) -> int:
 
 
 def padded_words(count: int) -> int:
-    return count + -count % WORDS_A_VECTOR
+    return count + -count % 16
 
 
 def pad(rows: Sequence[Sequence[int]], width: int, filler: int = 0) -> NDArray[np.int64]:

@@ -2,7 +2,7 @@
 
 `encode` gives arrays named `memory.*`, which never change, and `state.*`, which each hypothesis
 carries: a recurrent decoder's hidden layers, or a feed-forward decoder's last few words. `step`
-takes both with the search's inputs, and gives `log_probs` and a `next.*` for each `state.*`.
+takes both with the search's inputs, and gives `chances` and a `next.*` for each `state.*`.
 
 Two names are optional, and have a meaning: `memory.keep` [text, 1, source] is the logit that a
 source word belongs in the summary, and `state.focus` [text, source] is the log of the attention.
@@ -56,9 +56,12 @@ class GraphDecoder:
     def encode(self, sources: Sequence[Source]) -> GraphState:
         """The sources must share one word width."""
         batches = equal_width_batches(list(map(piece_width, sources)), PIECES_PER_CALL)
-        parts = [self.encode_graph(source_arrays([sources[i] for i in batch])) for batch in batches]
-        order = np.argsort(np.concatenate(batches))
-        arrays = {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
+        arrays: Arrays = {}
+        for batch in batches:
+            for name, part in self.encode_graph(source_arrays([sources[i] for i in batch])).items():
+                if name not in arrays:
+                    arrays[name] = np.empty((len(sources), *part.shape[1:]), part.dtype)
+                arrays[name][batch] = part
         return GraphState(
             {name: array for name, array in arrays.items() if name.startswith(MEMORY)},
             {name: array[:, None] for name, array in arrays.items() if name.startswith(STATE)},
@@ -67,7 +70,12 @@ class GraphDecoder:
     def step(self, state: GraphState, previous: Ids, room: Ids) -> tuple[Scores, GraphState]:
         arrays = self.step_graph(state.step_inputs(previous, room))
         carried = {name: arrays[NEXT + name.removeprefix(STATE)] for name in state.carried}
-        return arrays["log_probs"], GraphState(state.memory, carried)
+        after = GraphState(state.memory, carried)
+        if "log_probs" in arrays:  # as up to format 3
+            return arrays["log_probs"], after
+        # Six times as fast as the runtime's, which also rounds an array's last values differently.
+        with np.errstate(divide="ignore"):
+            return np.log(arrays["chances"], out=arrays["chances"]), after
 
     def reorder(self, state: GraphState, texts: Ids, parents: Ids) -> GraphState:
         memory = {

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import repeat
 
 from gistline_models.lexicon import (
     DANGLERS,
@@ -29,18 +30,15 @@ def only_copied(key: str, english: bool) -> bool:
 
 def case_tells_names(words: Sequence[Word]) -> bool:
     """Not so in lower case, in capitals, or in a title that capitalizes every word."""
-    return any(word.text[0].isupper() for word in words) and any(
+    return any(text[0].isupper() for text, _ in words) and any(
         word.text.islower() and word.text not in DANGLERS for word in words
     )
 
 
-def find_names(words: Sequence[Word], english: bool) -> list[bool]:
-    by_case = case_tells_names(words)
-    before = [".", *(word.text for word in words)]
-    return [
-        _is_name(word.text, by_case, by_case and last in BEFORE_CAPITALS, english)
-        for word, last in zip(words, before, strict=False)
-    ]
+def find_names(words: Sequence[Word], by_case: bool, english: bool) -> list[bool]:
+    texts = [text for text, _ in words]
+    opening = map(BEFORE_CAPITALS.__contains__, [".", *texts]) if by_case else repeat(False)
+    return list(map(_is_name, texts, repeat(by_case), opening, repeat(english)))
 
 
 @remembered
@@ -57,8 +55,9 @@ def unsupported(summary: str, text: str, english: bool) -> list[str]:
     """The names and numbers of a summary that its text lacks."""
     held = set(_PART.findall(clean(text).lower()))
     words = split_words(clean(summary))
+    names = find_names(words, case_tells_names(words), english)
     return [
         word.text
-        for word, name in zip(words, find_names(words, english), strict=True)
+        for word, name in zip(words, names, strict=True)
         if (name or states_a_figure(word.key)) and not held.issuperset(_PART.findall(word.key))
     ]

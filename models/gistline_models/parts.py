@@ -13,8 +13,8 @@ ScoreName = Literal["dot", "scaled-dot", "bilinear", "additive"]
 
 
 class Windowed(Record):
-    window: int = Field(default=512, ge=8, le=8192)
-    windows: int = Field(default=1, ge=1, le=1024)
+    window: int = Field(default=512, ge=8)
+    windows: int = Field(default=1, ge=1)
 
     @property
     def reach(self) -> int:
@@ -23,6 +23,7 @@ class Windowed(Record):
 
 
 class ScratchEncoder(Windowed):
+    window: int = Field(default=512, ge=8, le=2048)
     embeddings: str | None = None  # a file in word2vec's text format
     vocabulary: int = Field(default=30_000, ge=1)
     word_dim: Width = 128

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, chain
+from itertools import accumulate, chain, repeat
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from tokenizers import AddedToken, Tokenizer
 
 from gistline_models.errors import GistlineError
 from gistline_models.passages import Passages
-from gistline_models.words import Word, clean, split_words
+from gistline_models.words import Word, clean, split_parts, words_of
 
 # A text is cut before it is tokenized, so that a huge one costs no more than a full window.
 CHARACTERS_PER_PIECE = 16
@@ -81,23 +81,20 @@ class PieceReader:
         encodings = self._tokenizer.encode_batch([text for text, _ in openings])
         readings = []
         for (text, cut), encoding in zip(openings, encodings, strict=True):
-            words = split_words(text)
+            parts = split_parts(text)
             starts = [start for start, _ in encoding.offsets[1:-1]]
             room = self.window - 2
             edge = starts[room] if len(starts) > room else len(text) - cut
             # A word that the edge would cut is left out whole.
-            ends = list(accumulate(len(word.gap) + len(word.text) for word in words))
-            lead = ends[-1] - len(text) if ends else 0  # the first word's gap is not in the text
-            kept = words[: max(min(bisect_right(ends, edge + lead), room), 1)]
+            bounds = list(accumulate(map(len, parts[1:]), initial=0))  # starts and ends by turns
+            kept = min(2 * max(min(bisect_right(bounds[1::2], edge), room), 1), len(parts))
+            inside = starts[:room]
             readings.append(
                 WordReading(
-                    pieces=self._fit(encoding.ids) if words else [],
-                    truncated=cut or len(kept) < len(words) or len(starts) > room,
-                    words=kept,
-                    first_pieces=[
-                        min(bisect_right(starts, end - lead - len(word.text)), room)
-                        for word, end in zip(kept, ends, strict=False)
-                    ],
+                    pieces=self._fit(encoding.ids) if parts else [],
+                    truncated=cut or kept < len(parts) or len(starts) > room,
+                    words=words_of(parts[:kept]),
+                    first_pieces=list(map(bisect_right, repeat(inside), bounds[:kept:2])),
                 )
             )
         return readings

@@ -1,6 +1,7 @@
 """Finds what each negation, denial, refusal or hedge of a source governs."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 from gistline_models.facts import case_tells_names
 from gistline_models.lexicon import (
@@ -22,9 +23,10 @@ _BEFORE_MONTHS = PREPOSITIONS | {"last", "next", "since", "until", "early", "lat
 def governors(words: Sequence[Word], keys: Sequence[str]) -> list[int]:
     """For each word, the `family` bits that a summary must have written before it."""
     needs = [0] * len(keys)
-    for position, key in enumerate(keys):
-        if not (bit := family(key)) or _is_idle(words, keys, position):
+    for position, key in compress(enumerate(keys), map(family, keys)):
+        if _is_idle(words, keys, position):
             continue
+        bit = family(key)
         reach = NOUN_PHRASE_WORDS if key in NOUN_HEDGES else len(keys)
         for later in range(position + 1, min(position + 1 + reach, len(keys))):
             if keys[later] in CLAUSE_BREAKS:

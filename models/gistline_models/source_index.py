@@ -1,6 +1,7 @@
 """A batch of sources as tables [source, word id], in which the search's rules look words up."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from gistline_models.batching import pad, word_width
 from gistline_models.search import Flags, Ids, Step
 from gistline_models.vocabulary import END, UNKNOWN, Source, Vocabulary
+
+LONGEST_CONTEXT = 2
 
 
 class SourceIndex:
@@ -49,22 +52,39 @@ class SourceIndex:
 
     def continues(self, step: Step, context: int) -> Flags:
         """Whether the source has the last `context` words and then the offer, side by side."""
-        if ("continues", context) not in step.known:
-            step.known["continues", context] = self._continues(step, context)
-        return step.known["continues", context]
-
-    def _continues(self, step: Step, context: int) -> Flags:
         if step.history.shape[2] <= context:
             return np.zeros(step.words.shape, dtype=bool)
-        ids = self.word_ids[step.texts, None]
-        matches = ids[:, :, context - 1 : -1] == step.last
-        for back in range(2, context + 1):
-            matches &= ids[:, :, context - back : -back] == step.history[:, :, -back, None]
-        text, hypothesis, start = np.nonzero(matches)
-        following = np.zeros((*matches.shape[:2], self.length + 1), dtype=bool)
-        following[text, hypothesis, self._first[step.texts[text], start + context]] = True
-        following[:, :, self.length] = False
-        return per_hypothesis(following, step.read(self.places, step.words))
+        if "places" not in step.known:
+            recent = step.history[:, :, -LONGEST_CONTEXT:]
+            step.known["places"] = (
+                step.read(self.places, recent),
+                step.read(self.places, step.words),
+            )
+        if ("continues", context) not in step.known:
+            recent, offered = step.known["places"]
+            side, texts = self.length + 1, step.texts[:, None, None]
+            run = recent[:, :, -context, None]
+            following = [*(recent[:, :, back, None] for back in range(1 - context, 0)), offered]
+            for table, places in zip(self._runs, following, strict=False):
+                run = table.take((texts * side + run) * side + places)
+            step.known["continues", context] = run < self.length
+        return step.known["continues", context]
+
+    @cached_property
+    def _runs(self) -> list[NDArray[np.int16]]:
+        """A trie, a table a level: [source, run of words, place of the next word] to a longer run.
+
+        A word's place numbers the run of that word alone, and `length` stands for no run.
+        """
+        tables, runs, side = [], self._first, self.length + 1
+        for level in range(1, LONGEST_CONTEXT + 1):
+            table = np.full((len(runs), side, side), self.length, dtype=np.int16)
+            cells = self.rows, runs[:, :-1], self._first[:, level:]
+            table[cells] = np.arange(self.length - level)
+            table[:, self.length] = table[:, :, self.length] = self.length
+            tables.append(table)
+            runs = table[cells].astype(np.int64)
+        return tables
 
 
 def per_hypothesis(table: NDArray[Any], ids: Ids) -> NDArray[Any]:

@@ -21,10 +21,10 @@ from gistline_models.rules import SummaryRules
 from gistline_models.search import Beam, Scores, search
 from gistline_models.source_index import SourceIndex
 from gistline_models.vocabulary import END, Source, Vocabulary
-from gistline_models.words import join_words, split_words
+from gistline_models.words import join_words, split_parts
 from gistline_models.writing import Written, copy_start, write
 
-SOURCE_WORDS_PER_SEARCH = 1024
+SOURCE_WORDS_PER_SEARCH = 1536
 LONGEST_SHAPED = 1000  # in characters; beside the encoder, a longer text's search costs little
 # A search for alternatives goes on for longer, and finds several for each that differs enough.
 ALTERNATIVES_MARGIN, CANDIDATES_PER_ALTERNATIVE = 8.0, 8
@@ -96,7 +96,7 @@ class Summarizer(Model):
         return 1_500 if options.get("alternatives") or options.get("explain") else 6_000
 
     def shape_of(self, text: str) -> int:
-        return padded_words(len(split_words(text[:LONGEST_SHAPED])))
+        return padded_words(len(split_parts(text[:LONGEST_SHAPED])) // 2)
 
     def read(self, texts: Sequence[str]) -> list[Source]:
         return list(map(self.vocabulary.source, self.reader.read_words(texts)))

@@ -5,7 +5,8 @@ that meet share a bit, unless the source itself has the two side by side.
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
+from operator import eq
 from typing import NamedTuple
 
 from gistline_models import lexicon
@@ -74,25 +75,33 @@ def sides(key: str) -> tuple[int, int]:
     return right, left
 
 
+@lexicon.remembered
+def _ungoverned_sides(key: str) -> tuple[int, int]:
+    right, left = sides(key)
+    return right, left | NEGATING * (key not in DANGLERS and not left & PAUSING)
+
+
 def find_ties(source: Source, english: bool) -> Ties:
-    keys = source.keys
-    right, left = map(list, zip(*map(sides, keys), strict=True))
+    """Few words have any, so each rule visits only those that it may concern."""
+    keys, places = source.keys, range(len(source.keys))
+    right, left = map(list, zip(*map(_ungoverned_sides, keys), strict=True))
     needs = governors(source.words, keys)
-    for position, (key, after) in enumerate(zip(keys, [*keys[1:], "."], strict=True)):
-        if key not in DANGLERS and not needs[position] and not left[position] & PAUSING:
-            left[position] |= NEGATING
-        if after in lexicon.SENTENCE_ENDS:
-            cut_short = source.truncated and position == len(keys) - 1
-            if key not in lexicon.ARTICLES and key not in STOPS and not cut_short:
-                right[position] &= ~DANGLING  # as in "cannot log in"
-        elif family(key) and needs[position + 1 : position + 3] != [0, 0]:
+    for position in compress(places, needs):
+        left[position] &= ~NEGATING
+    ends_sentence = [*map(lexicon.SENTENCE_ENDS.__contains__, keys[1:]), True]
+    for position in compress(places, ends_sentence):
+        key, cut_short = keys[position], source.truncated and position == places[-1]
+        if key not in lexicon.ARTICLES and key not in STOPS and not cut_short:
+            right[position] &= ~DANGLING  # as in "cannot log in"
+    for position in compress(places, map(family, keys)):
+        if not ends_sentence[position] and needs[position + 1 : position + 3] != [0, 0]:
             right[position] |= DANGLING
     _tie_quantities(keys, right, left)
     if source.truncated and is_number(keys[-1]):
         right[-1] |= LEADING  # its scale or unit may lie past the window
-    for position, (piece, following) in enumerate(pairwise(source.first_pieces)):
-        # With no spaces to go by, the characters of one word piece count as a word.
-        if piece == following and DANGLERS.isdisjoint(keys[position : position + 2]):
+    # With no spaces to go by, the characters of one word piece count as a word.
+    for position in compress(places, map(eq, source.first_pieces, source.first_pieces[1:])):
+        if DANGLERS.isdisjoint(keys[position : position + 2]):
             _bind(position, right, left)
     return Ties(right, left, _tie_names(source, english, right, left), needs)
 
@@ -103,9 +112,16 @@ def _bind(position: int, right: list[int], left: list[int]) -> None:
     left[position + 1] |= TRAILING
 
 
+@lexicon.remembered
+def _may_bind(key: str) -> bool:
+    return (
+        key in lexicon.NEGATING_PREFIXES or key in lexicon.SIGNS or key in UNITS or is_number(key)
+    )
+
+
 def _tie_quantities(keys: Sequence[str], right: list[int], left: list[int]) -> None:
     """Binds sign, currency, number, scale and unit, as in "minus $ 2 million"."""
-    for position, (key, after) in enumerate(pairwise(keys)):
+    for position, (key, after) in compress(enumerate(pairwise(keys)), map(_may_bind, keys)):
         if key in lexicon.NEGATING_PREFIXES or (key in lexicon.SIGNS and _opens(keys, position)):
             _bind(position, right, left)
         elif is_number(key):
@@ -135,10 +151,12 @@ def _is_counted(keys: Sequence[str], position: int) -> bool:
 
 
 def _tie_names(source: Source, english: bool, right: list[int], left: list[int]) -> list[int]:
-    keys, names = source.keys, find_names(source.words, english)
-    by_case = case_tells_names(source.words)
+    keys, by_case = source.keys, case_tells_names(source.words)
+    names = find_names(source.words, by_case, english)
     starts = [0] * len(keys)
     for position, key in enumerate(keys):
+        if not (names[position] or right[position] & (NAME_HEAD | COMPOUNDING)):
+            continue
         goes_on = position + 1 < len(keys) and names[position + 1]
         if (goes_on and key in lexicon.NAME_PREFIXES) or (
             right[position] & COMPOUNDING

@@ -44,7 +44,7 @@ class Vocabulary:
         return len(self.words)
 
     def source(self, reading: WordReading) -> Source:
-        keys = [word.key for word in reading.words]
+        keys = [text.lower() for text, _ in reading.words]
         return Source(
             **vars(reading),
             keys=keys,

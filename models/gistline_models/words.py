@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from itertools import islice
+from itertools import islice, repeat
 from typing import NamedTuple
 
 from gistline_models.errors import GistlineError
@@ -19,7 +19,7 @@ _OPENERS = "(\\[{\u201c\u2018\u00ab\u00bf\u00a1\uff08\u300a"
 _RUN = f"[^\\s{_CLOSERS}{_OPENERS}{UNSPACED}\"'`\u2014]+"
 _POSSESSIVE = "['\u2019][sS]\\b"
 _WORD = re.compile(
-    rf"""
+    rf"""(
       (?:[^\W\d_{UNSPACED}]\.){{2,}}(?![\w-])                    # U.S.
     | (?:Mr|Mrs|Ms|Dr|St|Jr|Sen|Rep|Gov|Gen|Prof|Inc|Corp|Ltd|Co|vs|Rs)\.(?=\ )
     | \[[A-Z]+\]                                                  # [PAD]
@@ -30,7 +30,7 @@ _WORD = re.compile(
             | (?<=\d)(?<!\d{{4}}) \s (?=\d{{3}}\b)                # 1 249
           ) {_RUN} )*
     | {_POSSESSIVE} | `` | '' | \.{{2,}} | \S
-    """,
+    )""",
     re.VERBOSE,
 )
 _LEANS_LEFT = re.compile(f"[{_CLOSERS}\"'{UNSPACED}]")
@@ -86,13 +86,18 @@ def clean(text: str) -> str:
 
 def split_words(text: str) -> list[Word]:
     """Splits a cleaned text. `join_words` gives it back."""
-    words, end = [], 0
-    if not is_ideograph(text):
-        text = " " + text  # or an opening quotation mark would look attached
-    for match in _WORD.finditer(text):
-        words.append(Word(match[0], text[end : match.start()]))
-        end = match.end()
-    return words
+    return words_of(split_parts(text))
+
+
+def split_parts(text: str) -> list[str]:
+    """Gaps and words by turns. The first gap is not in the text."""
+    # Without that gap, an opening quotation mark would look attached.
+    return _WORD.split(text if is_ideograph(text) else " " + text)[:-1]
+
+
+def words_of(parts: list[str]) -> list[Word]:
+    # Several times as fast as calling `Word`, whose constructor is Python.
+    return list(map(tuple.__new__, repeat(Word), zip(parts[1::2], parts[::2], strict=True)))
 
 
 def is_ideograph(word: str) -> bool:

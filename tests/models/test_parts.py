@@ -178,8 +178,8 @@ def test_a_taggers_steps_multiply_to_the_chance_of_its_tags():
     memory, first = tagger.encode(places, None, places, ids)
     keep = memory["keep"][0, 0, :5].sigmoid()
     for tags in map(torch.tensor, itertools.product([False, True], repeat=5)):
-        state, total = {"focus": first["focus"][:, None]}, 0
+        state, total = {"focus": first["focus"][:, None]}, 1
         for previous, word in itertools.pairwise([END, *ids[0, :5][tags].tolist(), END]):
-            log_probs, state = tagger.step(memory, state, torch.tensor([[previous]]), None)
-            total += log_probs[0, 0, word]
-        close(total.exp(), torch.where(tags, keep, 1 - keep).prod())
+            chances, state = tagger.step(memory, state, torch.tensor([[previous]]), None)
+            total *= chances[0, 0, word]
+        close(total, torch.where(tags, keep, 1 - keep).prod())

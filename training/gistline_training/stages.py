@@ -49,10 +49,10 @@ def summarizer_stages(network: nn.Module) -> dict[str, Stage]:
         return _prefixed(MEMORY, memory) | _prefixed(STATE, state)
 
     def step(inputs: Tensors) -> Tensors:
-        log_probs, state = network.step(  # type: ignore[operator]
+        chances, state = network.step(  # type: ignore[operator]
             _under(MEMORY, inputs), _under(STATE, inputs), inputs["previous"], inputs["room"]
         )
-        return {"log_probs": log_probs} | _prefixed(NEXT, state)
+        return {"chances": chances} | _prefixed(NEXT, state)
 
     def step_sample(scale: int) -> Arrays:
         beam = scale + 3

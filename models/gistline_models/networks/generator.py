@@ -7,7 +7,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gistline_models import parts
-from gistline_models.batching import WORDS_A_VECTOR
 from gistline_models.networks.encoder import Dropout, Tensors, padding_of
 from gistline_models.networks.sequences import WORD_SPREAD
 from gistline_models.vocabulary import END, UNKNOWN
@@ -21,16 +20,6 @@ class Thought(NamedTuple):
     features: Tensor  # [text, beam, any]
     focus: Tensor | None = None  # as in `Attended`
     drawn: Tensor | None = None
-
-
-def even_log(chances: Tensor, vocabulary: int) -> Tensor:
-    """Of [text, beam, vocabulary + source].
-
-    The runtime rounds an array's last few logarithms differently, and those are another text's in
-    each batch. That would break ties between rare words, so the rows are padded to whole vectors.
-    """
-    spare = -vocabulary % WORDS_A_VECTOR
-    return functional.pad(chances, (spare, 0), value=1.0).log()[:, :, spare:]
 
 
 class ScratchSummarizer(nn.Module):
@@ -71,7 +60,7 @@ class Generator(ScratchSummarizer):
         self, memory: Tensors, state: Tensors, previous: Tensor, room: Tensor
     ) -> tuple[Tensor, Tensors]:
         thought, state = self.advance(memory, state, previous)
-        return even_log(self.chances(memory, thought), self.vocabulary), state
+        return self.chances(memory, thought), state
 
     def chances(self, memory: Tensors, thought: Thought) -> Tensor:
         """[text, beam, vocabulary + source], by word id."""

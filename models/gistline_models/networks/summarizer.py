@@ -146,7 +146,7 @@ class PointerSummarizer(nn.Module):
         self, memory: Tensors, state: Tensors, previous: Tensor, room: Tensor
     ) -> tuple[Tensor, Tensors]:
         features, copy_scores, state = self.advance(memory, state, previous, room)
-        return self.probabilities(memory, features, copy_scores).log(), state
+        return self.probabilities(memory, features, copy_scores), state
 
     def follow(self, memory: Tensors, state: Tensors, targets: Tensor, rooms: Tensor) -> Tensor:
         """Teacher forcing: `targets` [text, step] to probabilities [text, step, word]."""

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gistline_models.networks.encoder import MASKED, Dropout, Tensors, padding_of
-from gistline_models.networks.generator import ScratchSummarizer, even_log
+from gistline_models.networks.generator import ScratchSummarizer
 from gistline_models.networks.sequences import SequenceEncoder
-from gistline_models.vocabulary import END, RESERVED
+from gistline_models.vocabulary import END
 
 
 class Tagger(ScratchSummarizer):
@@ -40,5 +40,4 @@ class Tagger(ScratchSummarizer):
         focus = torch.where(places > last, following, MASKED)
         ending = (dropped - so_far).exp()[:, :, -1:]
         chances = torch.cat([ending, torch.zeros_like(ending), torch.zeros_like(focus)], dim=2)
-        chances = chances.scatter_add(2, ids.expand_as(focus), focus.exp())
-        return even_log(chances, RESERVED), {"focus": focus}
+        return chances.scatter_add(2, ids.expand_as(focus), focus.exp()), {"focus": focus}
