@@ -12,7 +12,7 @@ import gistline
 from benchmarks import ray_nodes
 from benchmarks.pages import table
 from benchmarks.serving import STARTER, fast_classifier
-from benchmarks.timing import seconds
+from benchmarks.timing import measured, seconds
 from benchmarks.workspace import GISTLINE, DataSet, save_pairs
 from gistline import outputs
 from gistline.tables import open_table
@@ -24,7 +24,6 @@ ROUNDS, KILLS = 5, 20
 FORMATS = (".jsonl", ".csv", ".parquet")
 SUMMARY_ROWS, FEW_ROWS, MANY_ROWS = 6000, 200_000, 2_000_000
 # Reports the peak of its child alone. A forked child's own figure starts from its parent's.
-MEASURED = ["/usr/bin/time", "--format=%M"]
 
 
 def _news(root: Path) -> list[str]:
@@ -54,13 +53,6 @@ def _job(model: str, source: Path, ending: str, *flags: str) -> tuple[list[str],
     return [*GISTLINE, "batch", model, str(source), str(output), *flags], output
 
 
-def _measured(command: list[str]) -> tuple[float, float]:
-    """Seconds and peak megabytes."""
-    started = time.perf_counter()
-    done = subprocess.run([*MEASURED, *command], check=True, capture_output=True, text=True)
-    return time.perf_counter() - started, int(done.stderr.split()[-1]) * 1024 / 1e6
-
-
 def _bulk_rate(model: str, texts: list[str], threads: int | None = None) -> float:
     """In calls of a few thousand texts, which is faster than holding every result."""
     loaded = gistline.load(model, threads=threads)
@@ -74,7 +66,7 @@ def speed(root: Path, work: Path) -> str:
     for title, model, texts, ending in jobs + [("`fast`", fast, few, ending) for ending in FORMATS]:
         source, rounds = _saved(texts, work, ending), []
         for _ in range(ROUNDS):
-            bulk, job = _bulk_rate(model, texts), _measured(_job(model, source, ending)[0])[0]
+            bulk, job = _bulk_rate(model, texts), measured(_job(model, source, ending)[0])[0]
             rounds.append([bulk, len(texts) / job, len(texts) / job / bulk])
         bulk, rate, share = map(median, zip(*rounds, strict=True))
         rows.append(
@@ -89,7 +81,7 @@ def growth(root: Path, work: Path) -> str:
         found = []
         for count in (FEW_ROWS, MANY_ROWS):
             source = _saved(_tickets(root, count), work, ending)
-            found.append(_measured(_job(fast, source, ending)[0]))
+            found.append(measured(_job(fast, source, ending)[0]))
             source.unlink()
         (short, small), (long, large) = found
         cells = [f"{taken:.1f} s, {size:.0f} MB" for taken, size in found]
@@ -109,7 +101,7 @@ def one_core(root: Path, work: Path) -> str:
     core, rows = str(min(os.sched_getaffinity(0))), []
     for title, model, texts in jobs:
         command, output = _job(model, _saved(texts, work, ".jsonl"), ".jsonl")
-        rate = len(texts) / _measured(["taskset", "--cpu-list", core, *command])[0]
+        rate = len(texts) / measured(["taskset", "--cpu-list", core, *command])[0]
         words = median(len(text.split()) for text in texts)
         size = output.stat().st_size / len(texts) / 10
         rows.append(
@@ -130,7 +122,7 @@ def kills(root: Path, work: Path) -> str:
     for ending in (*FORMATS, ".xlsx"):
         source = _saved(_tickets(root, 30_000 if ending == ".xlsx" else 100_000), work, ".csv")
         command, output = _job(fast, source, ending)
-        taken, whole, landed, jobs = _measured(command)[0], _content(output), 0, 0
+        taken, whole, landed, jobs = measured(command)[0], _content(output), 0, 0
         while landed < KILLS:
             output.unlink()
             while not output.exists():
@@ -174,7 +166,7 @@ def on_ray(root: Path, work: Path) -> str:
     source, rounds = _saved(texts, work, ".csv"), []
     for _ in range(3):
         command, output = _job(STARTER, source, ".csv")
-        local, whole = len(texts) / _measured(command)[0], _content(output)
+        local, whole = len(texts) / measured(command)[0], _content(output)
         rate, wait = _rate_once_started(STARTER, source, "--ray", "local")
         assert _content(output) == whole
         rounds.append([local, rate, rate / local, wait])
@@ -207,7 +199,7 @@ def training_memory(root: Path, work: Path) -> str:
         for count in (most // 10, most):
             file = save_pairs(examples[:count], work / "batch" / "rows.jsonl", column)
             flags = [str(file), "--name", f"memory-{data.task}", "--minutes", "1"]
-            sizes.append(_measured([*GISTLINE, "train", data.task, *flags])[1])
+            sizes.append(measured([*GISTLINE, "train", data.task, *flags])[1])
             gistline.delete_model(gistline.show_model(f"memory-{data.task}")["model"])
         cells = [
             f"{size:,.0f} MB for {n:,}" for size, n in zip(sizes, (most // 10, most), strict=True)

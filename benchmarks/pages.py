@@ -15,6 +15,11 @@ def fill(page: Path, sections: dict[str, str]) -> None:
     page.write_text(text, encoding="utf-8")
 
 
+def page_of(name: str) -> Path:
+    [page] = [p for p in DOCS.glob("*.md") if f"<!-- {name} -->" in p.read_text(encoding="utf-8")]
+    return page
+
+
 def table(head: list[str], rows: list[list]) -> str:
     head_line, *lines = (f"| {' | '.join(map(str, row))} |" for row in [head, *rows])
     return "\n".join([head_line, "|---" * len(head) + "|", *lines])

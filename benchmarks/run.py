@@ -1,77 +1,71 @@
-"""Runs gistline and its peers, and writes their tables into docs/benchmarks.md."""
+"""Runs gistline and its peers, and writes their tables into the pages of docs/."""
 
 import argparse
 import os
+from importlib import import_module
 from pathlib import Path
 
-from benchmarks.pages import fill
+from benchmarks.pages import fill, page_of
 
 HERE = Path(__file__).parent
-PAGE, SIZING = (HERE.parent / "docs" / name for name in ("benchmarks.md", "sizing.md"))
-TASKS, KINDS = ["classifier", "summarizer"], ["quality", "speed"]
-CHOICES = [*TASKS, *KINDS, *(f"{task}-{kind}" for task in TASKS for kind in KINDS), "interfaces"]
-CHOICES += ["serving", "serving-speed", "serving-endurance"]
-CHOICES += ["batch", "batch-speed", "batch-endurance", "batch-ray", "batch-training"]
+# For each part, its sections of the pages, and the function that measures each.
+PARTS = {
+    "classifier-quality": {
+        "classifier quality": "classifier_quality.measure",
+        "calibration": "classifier_quality.calibration",
+        "strangers": "classifier_quality.strangers",
+        "hard files": "classifier_quality.hard_files",
+    },
+    "classifier-explanations": {"explanations": "explanations.measure"},
+    "classifier-speed": {
+        "classifier speed": "classifier_speed.measure",
+        "training cost": "classifier_speed.training_cost",
+    },
+    "summarizer-quality": {
+        "summarizer quality": "summarizer_quality.measure",
+        "duc": "summarizer_quality.measure_duc",
+        "feature weights": "summarizer_quality.feature_weights",
+    },
+    "summarizer-speed": {"summarizer speed": "summarizer_speed.measure"},
+    "presets-sweep": {"sweep": "presets.measure", "abs weights": "presets.tuned_weights"},
+    "presets-minute": {"first minute": "first_minute.measure"},
+    "presets-reversal": {"reversal": "reversal.measure"},
+    "presets-pretraining": {
+        "embeddings": "pretraining.embeddings",
+        "autoencoder": "pretraining.autoencoder",
+    },
+    "interfaces-grid": {"interfaces": "interfaces.measure"},
+    "interfaces-overheads": {"overheads": "overheads.measure"},
+    "serving-speed": {"serving speed": "serving.throughput"},
+    "serving-endurance": {"serving endurance": "serving.endurance"},
+    "batch-speed": {"batch speed": "batch.speed", "one core": "batch.one_core"},
+    "batch-growth": {"batch growth": "batch.growth"},
+    "batch-endurance": {"batch kills": "batch.kills"},
+    "batch-ray": {"batch on ray": "batch.on_ray"},
+    "batch-training": {"training memory": "batch.training_memory"},
+}
 
 
 def main() -> None:
+    choices = sorted({*PARTS, *(word for part in PARTS for word in part.split("-"))})
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds summarize/ and classify/")
     parser.add_argument("--work", type=Path, default=HERE / "work", help="keeps trained models")
-    parser.add_argument("--only", choices=CHOICES, help="default: everything")
+    parser.add_argument("--only", choices=choices, help="default: everything")
     options = parser.parse_args()
+    options.work.mkdir(parents=True, exist_ok=True)
+    # Before any import of BentoML, which settles on a store at once.
     os.environ["BENTOML_HOME"] = str(options.work.resolve() / "store")
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
-    # Imported only now, since BentoML settles on a store when it is imported.
-    from benchmarks import (
-        batch,
-        classifier_quality,
-        classifier_speed,
-        explanations,
-        interfaces,
-        serving,
-        summarizer_quality,
-        summarizer_speed,
-        timing,
-    )
-
-    parts = {
-        "classifier-quality": {
-            "classifier quality": classifier_quality.measure,
-            "calibration": classifier_quality.calibration,
-            "strangers": classifier_quality.strangers,
-            "hard files": classifier_quality.hard_files,
-            "explanations": explanations.measure,
-        },
-        "classifier-speed": {
-            "classifier speed": classifier_speed.measure,
-            "training cost": classifier_speed.training_cost,
-        },
-        "summarizer-quality": {
-            "summarizer quality": summarizer_quality.measure,
-            "duc": summarizer_quality.measure_duc,
-            "feature weights": summarizer_quality.feature_weights,
-        },
-        "summarizer-speed": {"summarizer speed": summarizer_speed.measure},
-        "interfaces-speed": {"interfaces": lambda data, _: interfaces.measure(data)},
-        "serving-speed": {"serving speed": serving.throughput},
-        "serving-endurance": {"serving endurance": serving.endurance},
-        "batch-speed": {
-            "batch speed": batch.speed,
-            "batch growth": batch.growth,
-            "one core": batch.one_core,
-        },
-        "batch-endurance": {"batch kills": batch.kills},
-        "batch-ray": {"batch on ray": batch.on_ray},
-        "batch-training": {"training memory": batch.training_memory},
-    }
-    for part, measures in parts.items():
+    for part, sections in PARTS.items():
         if options.only in (None, part, *part.split("-")):
-            sections = {name: run(options.data, options.work) for name, run in measures.items()}
-            for name, content in (sections | {"machine": timing.machine()}).items():
-                fill(SIZING if name == "one core" else PAGE, {name: content})
-            print(*sections.values(), sep="\n\n")
+            for name, place in sections.items():
+                module, function = place.split(".")
+                measure = getattr(import_module(f"benchmarks.{module}"), function)
+                fill(page_of(name), {name: (content := measure(options.data, options.work))})
+                print(content, end="\n\n", flush=True)
+    fill(page_of("machine"), {"machine": import_module("benchmarks.timing").machine()})
 
 
 if __name__ == "__main__":

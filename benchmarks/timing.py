@@ -2,12 +2,11 @@
 
 import gc
 import platform
+import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 from statistics import median
 from typing import TypeVar
-
-import torch
 
 from gistline_models.batching import usable_cores
 
@@ -37,7 +36,17 @@ def milliseconds_for_one(answer: Answerer, texts: Sequence[str]) -> float:
     return 1000 * median(seconds(answer, [text]) for text in texts)
 
 
+def measured(command: Sequence[object], stdin: str = "") -> tuple[float, float]:
+    """A command's seconds, and its peak memory in MB."""
+    words = ["/usr/bin/time", "--format=%M", *map(str, command)]
+    started = time.perf_counter()
+    done = subprocess.run(words, input=stdin, capture_output=True, text=True, check=True)
+    return time.perf_counter() - started, int(done.stderr.split()[-1]) * 1024 / 1e6
+
+
 def machine() -> str:
+    import torch
+
     cpu = torch.cpu.get_capabilities()
     features = [name for name in ("avx2", "avx512_vnni", "avx512_bf16") if cpu.get(name)]
     return f"{cpu['cpu_name']} ({', '.join(features)}), {usable_cores()} cores, {platform.system()}"

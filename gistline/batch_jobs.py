@@ -13,6 +13,7 @@ from typing import Any
 from gistline import outputs
 from gistline.batch_input import BatchInput, InputRow
 from gistline.tables.table import Reading, as_list
+from gistline.targets import check_target
 from gistline_models.config import Task
 from gistline_models.errors import GistlineError
 from gistline_models.loading import load_folder
@@ -69,8 +70,7 @@ def batch(
 def _check_places(source: Path, output: Path) -> None:
     if not source.exists():
         raise GistlineError(f"Cannot read {source}: there is no such file.")
-    if output.is_dir() or not output.parent.is_dir():
-        raise GistlineError(f"Cannot write {output}: it must be a file in a folder that exists.")
+    check_target(output)
     places = (output.resolve(), output.parent.resolve() / output.name)
     if any(place.is_relative_to(source.resolve()) for place in places) or (
         output.exists() and output.samefile(source)

@@ -22,6 +22,7 @@ from gistline_training.examples import (
     FEWEST_TO_SPLIT,
     Case,
     LabelGoal,
+    count_labels,
     fingerprint,
     split_off_dev,
     text_key,
@@ -151,12 +152,16 @@ def hold_out(
     if not other:
         return split_off_dev(cases, task, seed)
     held_out = read_rows(Path(other), task, reading, several).cases
-    trained_on = {text_key(case.text) for case in cases}
-    if shared := sum(text_key(case.text) in trained_on for case in held_out):
-        log.warning(
-            f"{shared:,} of the {len(held_out):,} texts of {other} are also in {file}, "
-            "so what is measured on them flatters the model."
-        )
+    unseen = {text_key(case.text) for case in held_out}
+    apart = [case for case in cases if text_key(case.text) not in unseen]
+    if len(apart) == len(cases):
+        return cases, held_out
+    shared = f"{len(cases) - len(apart):,} rows of {file} have a text that is also in {other}"
+    keeps_labels = task != "classifier" or len(count_labels(apart)) == len(count_labels(cases))
+    if keeps_labels and 2 * len(apart) >= len(cases):
+        log.warning(f"{shared}. They are left out of training, or they would flatter the model.")
+        return apart, held_out
+    log.warning(f"{shared}, and training cannot spare them. So the scores flatter the model.")
     return cases, held_out
 
 

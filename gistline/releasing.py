@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from gistline.scoring import compare_on
 from gistline.tables.table import Reading
 from gistline_models.errors import GistlineError
 from gistline_service import registry
@@ -33,8 +34,6 @@ def promote(
 
 
 def _pass_gate(candidate: str, file: str | Path, reading: Reading, current: str | None) -> None:
-    from gistline.scoring import compare_on  # rouge-score takes a second to import
-
     comparison = compare_on(current or candidate, candidate, file, reading)
     if current is None:
         log.info(

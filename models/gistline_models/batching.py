@@ -8,12 +8,11 @@ of the same width.
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from itertools import groupby
 from typing import Any, TypeVar
 
 import joblib
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gistline_models.pieces import WordReading
 from gistline_models.vocabulary import UNKNOWN, Source
@@ -62,20 +61,22 @@ def source_arrays(sources: Sequence[Source]) -> Arrays:
     }
 
 
-def equal_width_batches(
-    widths: Sequence[int], capacity: int, lengths: Sequence[int] | None = None
-) -> list[list[int]]:
-    """Groups indices into batches of one width each, with `capacity` cells at most.
+def equal_shape_batches(
+    axes: Sequence[ArrayLike], capacity: int, lengths: ArrayLike | None = None
+) -> list[NDArray[np.intp]]:
+    """Groups items into batches of one shape each, with `capacity` cells at most. Largest first.
 
-    Within a width, items of similar `lengths` go together.
+    Each of `axes` has a size for every item. Within a shape, similar `lengths` go together.
     """
+    shapes = np.array(axes)
+    if shapes.shape[1] == 1:  # a lone text is spared the sorting
+        return [np.zeros(1, dtype=np.intp)]
+    order = np.lexsort(-shapes[::-1] if lengths is None else -np.vstack([lengths, shapes[::-1]]))
+    changes = np.flatnonzero(np.diff(shapes[:, order]).any(axis=0)) + 1
     batches = []
-    keys = list(zip(widths, lengths or widths, strict=True))
-    order = sorted(range(len(widths)), key=keys.__getitem__, reverse=True)
-    for width, group in groupby(order, key=widths.__getitem__):
-        members = list(group)
-        parts = -(-len(members) // max(capacity // max(width, 1), 1))
-        batches += [part.tolist() for part in np.array_split(members, parts)]
+    for rows in np.split(order, changes):
+        most = max(capacity // max(shapes[:, rows[0]].prod(), 1), 1)
+        batches += np.array_split(rows, -(-len(rows) // most))
     return batches
 
 

@@ -47,14 +47,13 @@ class Cascade:
     tiers: Sequence[Tier]
     calibration: Calibration
 
-    def judge(self, passages: Passages, threads: int, depth: int | None = None) -> Verdict:
-        """With `depth`, every passage goes through exactly so many tiers."""
+    def judge(self, passages: Passages, threads: int) -> Verdict:
         settings, hand_over = self.calibration.tiers, self.calibration.hand_over
         first = self.tiers[0].consult(passages, threads)
         logits = mixed([first.logits], settings[0])
         strange = _beyond(first, settings[0].strange_above)
-        depths = np.full(len(passages), depth or 1)
-        if hand_over and not depth:
+        depths = np.ones(len(passages), dtype=np.int64)
+        if hand_over:
             doubtful = margins(logits, self.calibration.label_thresholds) < hand_over.margin_below
             depths += doubtful | _beyond(first, hand_over.distances_above)
         if len(rows := np.flatnonzero(depths > 1)):

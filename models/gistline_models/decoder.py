@@ -16,7 +16,7 @@ import numpy as np
 from gistline_models.batching import (
     PIECES_PER_CALL,
     Arrays,
-    equal_width_batches,
+    equal_shape_batches,
     piece_width,
     source_arrays,
 )
@@ -55,7 +55,7 @@ class GraphDecoder:
 
     def encode(self, sources: Sequence[Source]) -> GraphState:
         """The sources must share one word width."""
-        batches = equal_width_batches(list(map(piece_width, sources)), PIECES_PER_CALL)
+        batches = equal_shape_batches([list(map(piece_width, sources))], PIECES_PER_CALL)
         arrays: Arrays = {}
         for batch in batches:
             for name, part in self.encode_graph(source_arrays([sources[i] for i in batch])).items():

@@ -1,11 +1,11 @@
 """Explains a label by deleting parts of the text, and seeing how far its log-odds fall."""
 
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 import numpy as np
 
-from gistline_models.cascade import Cascade
-from gistline_models.passages import Floats
+from gistline_models.cascade import Cascade, mixed
+from gistline_models.passages import Floats, Integers
 from gistline_models.pieces import PieceReader
 from gistline_models.results import Evidence
 from gistline_models.words import spans_in
@@ -24,19 +24,29 @@ def driving_spans(
     """`label` and `depth` are those of the text's answer, so the same networks are explained."""
     [reading] = reader.read_words([text])
     spans = spans_in(text, reading.words)
-    start, end = spans[0][0], spans[-1][1]
+    calibration = cascade.calibration
+    [pieces] = reader.read([text]).rows()
+    starts = [*(first - 1 for first in reading.first_pieces), len(pieces)]
+    # The windows stay as they were cut, so a deletion costs only those that it touches.
+    edges = cascade.tiers[0].windows.edges(len(pieces))
+
+    def without(start: int, end: int) -> list[Integers]:
+        marked = pieces.copy()
+        marked[start:end] = -1
+        return [left for window in np.split(marked, edges) if len(left := window[window >= 0])]
 
     def log_odds(logits: Floats) -> Floats:
-        if cascade.calibration.label_thresholds:
+        if calibration.label_thresholds:
             return logits[:, label]
         return logits[:, label] - np.logaddexp.reduce(np.delete(logits, label, axis=1), axis=1)
 
     def weigh(runs: list[Run]) -> dict[Run, float]:
-        cut = [text[start : spans[a][0]] + text[spans[b - 1][1] : end] for a, b in runs]
-        passages = reader.read([text[start:end], *cut])
-        left = np.flatnonzero(passages.lengths)
-        odds = np.full(len(passages), NOTHING_LEFT)
-        odds[left] = log_odds(cascade.judge(passages.take(left), threads, depth).logits)
+        cuts = ((starts[a], max(starts[b], starts[b - 1] + 1)) for a, b in runs)
+        variants = [without(0, 0), *starmap(without, cuts)]
+        left = [windows for windows in variants if windows]
+        logits = [tier.logits_of(left, threads) for tier in cascade.tiers[:depth]]
+        odds = np.full(len(variants), NOTHING_LEFT)
+        odds[list(map(bool, variants))] = log_odds(mixed(logits, calibration.tiers[depth - 1]))
         return dict(zip(runs, (odds[0] - odds[1:]).tolist(), strict=True))
 
     drops = weigh(_divide((0, len(spans)), RUNS))

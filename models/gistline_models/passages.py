@@ -61,6 +61,11 @@ class Windows:
         filled = np.minimum(passages.lengths[:, None] - starts, spans[:, None])
         return self._laid_out(passages, starts, filled)
 
+    def edges(self, length: int) -> Integers:
+        """Where a passage may be parted, to read its parts on their own."""
+        [count], [span] = self._cut(np.array([length]))
+        return np.arange(1, count) * span
+
     def _laid_out(
         self, passages: Passages, starts: Integers, filled: Integers
     ) -> dict[str, NDArray[Any]]:
@@ -102,6 +107,9 @@ class Sentences(Windows):
     def arrays(self, passages: Passages) -> dict[str, NDArray[Any]]:
         filled = self._filled(passages)
         return self._laid_out(passages, filled.cumsum(axis=1) - filled, filled)
+
+    def edges(self, length: int) -> Integers:
+        return np.zeros(0, dtype=np.int64)
 
     def _filled(self, passages: Passages) -> Integers:
         rows = map(self.lengths_in, passages.rows())

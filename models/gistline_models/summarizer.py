@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gistline_models.batching import equal_width_batches, padded_words, run_batches, word_width
+from gistline_models.batching import equal_shape_batches, padded_words, run_batches, word_width
 from gistline_models.decoder import GraphDecoder, GraphState
 from gistline_models.explaining import explain
 from gistline_models.extracts import extract_length
@@ -182,7 +182,8 @@ class Summarizer(Model):
 
 def search_batches(sources: Sequence[Source]) -> list[list[int]]:
     lengths = [len(source.pieces) for source in sources]
-    return equal_width_batches(list(map(word_width, sources)), SOURCE_WORDS_PER_SEARCH, lengths)
+    widths = list(map(word_width, sources))
+    return [b.tolist() for b in equal_shape_batches([widths], SOURCE_WORDS_PER_SEARCH, lengths)]
 
 
 def _is_usable(summary: str, job: _Job, options: SummaryOptions) -> bool:

@@ -1,17 +1,20 @@
 """One network of a classifier, and how passages are fed to it."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from gistline_models.batching import PIECES_PER_CALL, Arrays, side_by_side
+from gistline_models.batching import PIECES_PER_CALL, Arrays, equal_shape_batches, side_by_side
 from gistline_models.config import ClassifierConfig
 from gistline_models.familiarity import Familiarity
 from gistline_models.graphs import Graph
 from gistline_models.lexicon import SENTENCE_ENDS
 from gistline_models.passages import Floats, Integers, Passages, Sentences, Windows
 from gistline_models.pieces import PieceReader
+
+Keep = Callable[[Arrays, Arrays], list[Floats]]  # of a call's inputs and outputs
 
 
 class TierKind(NamedTuple):
@@ -61,33 +64,39 @@ class Tier:
     familiarity: Familiarity | None = None
 
     def consult(self, passages: Passages, threads: int) -> Opinion:
-        return Opinion(*self._run(passages, threads, states=False))
-
-    def embed(self, passages: Passages, threads: int) -> Embedding:
-        return Embedding(*self._run(passages, threads, states=True))
-
-    def _run(self, passages: Passages, threads: int, states: bool) -> list[Floats]:
-        def run(rows: Integers) -> list[Floats]:
-            arrays = self.windows.arrays(passages.take(rows))
-            outputs = self._pooled(arrays)
+        def opinion(arrays: Arrays, outputs: Arrays) -> list[Floats]:
             logits = outputs["logits"]
-            if states:
-                return [logits, outputs["states"]]
             if self.familiarity is None:
-                return [logits, np.zeros((len(rows), 0))]
+                return [logits, np.zeros((len(logits), 0))]
             labels = logits.argmax(axis=1)
             return [logits, self.familiarity.distances(arrays, outputs["states"], labels)]
 
-        batches = self._batches(passages)
+        return Opinion(*self._run(passages, threads, opinion))
+
+    def embed(self, passages: Passages, threads: int) -> Embedding:
+        return Embedding(*self._run(passages, threads, _taking("logits", "states")))
+
+    def logits_of(self, variants: Sequence[Sequence[Integers]], threads: int) -> Floats:
+        """Of texts that are already cut into windows. A window that several share is read once."""
+        distinct = {window.tobytes(): window for windows in variants for window in windows}
+        passages = Passages.of(list(distinct.values()))
+        logits, attention = self._run(passages, threads, _taking("logits", "log_attention"))
+        rows = {key: row for row, key in enumerate(distinct)}
+        own = ([rows[window.tobytes()] for window in windows] for windows in variants)
+        return np.array([_shares(attention[rows]) @ logits[rows] for rows in own])
+
+    def _run(self, passages: Passages, threads: int, keep: Keep) -> list[Floats]:
+        def run(rows: Integers) -> list[Floats]:
+            arrays = self.windows.arrays(passages.take(rows))
+            return keep(arrays, self._pooled(arrays))
+
+        batches = equal_shape_batches(self.windows.shapes(passages), self.kind.pieces_per_call)
         places = np.concatenate(batches).argsort()
         parts = zip(*side_by_side(run, batches, threads), strict=True)
         return [np.concatenate(part)[places] for part in parts]
 
     def _pooled(self, arrays: Arrays) -> Arrays:
-        """Reads a long text a few windows a call, since all at once take tens of megabytes.
-
-        Weighing each call's logits by its attention equals one softmax over all windows.
-        """
+        """Reads a long text a few windows a call, since all at once take tens of megabytes."""
         _, count, width = arrays["pieces"].shape
         # Sentences are read in each other's light, so they cannot be parted.
         step = count if self.kind.by_sentence else max(self.kind.pieces_per_call // width, 1)
@@ -97,23 +106,20 @@ class Tier:
         ]
         if len(parts) == 1:
             return parts[0]
-        attention = np.array([part["log_attention"] for part in parts])
-        shares = np.exp(attention - np.logaddexp.reduce(attention))  # [part, text]
+        shares = _shares(np.array([part["log_attention"] for part in parts]))  # [part, text]
         return {
             name: np.einsum("pt,pt...->t...", shares, [part[name] for part in parts])
             for name in ("logits", "states")
         }
 
-    def _batches(self, passages: Passages) -> list[Integers]:
-        """Of one shape each, so that no answer depends on its batch mates. Largest first."""
-        counts, widths = self.windows.shapes(passages)
-        order = np.lexsort((-widths, -counts))
-        changes = np.flatnonzero(np.diff(counts[order]) | np.diff(widths[order])) + 1
-        batches = []
-        for rows in np.split(order, changes):
-            most = max(self.kind.pieces_per_call // (counts[rows[0]] * widths[rows[0]]), 1)
-            batches += np.array_split(rows, -(-len(rows) // most))
-        return batches
+
+def _taking(*names: str) -> Keep:
+    return lambda _, outputs: [outputs[name] for name in names]
+
+
+def _shares(log_attention: Floats) -> Floats:
+    """Weighing each part's logits so equals one softmax over all their pieces."""
+    return np.exp(log_attention - np.logaddexp.reduce(log_attention))
 
 
 def from_format_2(graph: Graph) -> Graph:
@@ -121,6 +127,6 @@ def from_format_2(graph: Graph) -> Graph:
 
     def run(arrays: Arrays) -> Arrays:
         chances = graph({name: array[:, 0] for name, array in arrays.items()})["probabilities"]
-        return {"logits": np.log(np.maximum(chances, 1e-30))}
+        return {"logits": np.log(np.maximum(chances, 1e-30)), "log_attention": chances[:, 0] * 0}
 
     return run

@@ -12,6 +12,7 @@ import gistline
 from gistline_models.classifier import passing
 from gistline_models.passages import Passages, Windows
 from gistline_models.starters import STARTERS
+from gistline_models.tiers import Tier
 from gistline_models.words import clean
 from tests.support import NEWS_TEXTS, varied_texts
 
@@ -100,3 +101,19 @@ def test_remembered_words_are_bounded_and_change_no_answer(monkeypatch):
         assert [one for [one] in pool.map(model.classify, zip(texts))] == expected
     model.classify([f"order A{number}" for number in range(1000)])
     assert sum(map(len, model.reader._remembered)) <= 500
+
+
+def test_explaining_a_long_text_reads_few_windows_again(classifier, monkeypatch):
+    text, read = "Thank you for the help. " * 130 + "My card was stolen. ", []
+    pooled = Tier._pooled
+
+    def counted(tier, arrays):
+        read.append(arrays["piece_mask"].sum())
+        return pooled(tier, arrays)
+
+    monkeypatch.setattr(Tier, "_pooled", counted)
+    classifier.classify([text])
+    answering = sum(read)
+    [result] = classifier.classify([text], explain=True)
+    assert "stolen" in result.explanation[0].text
+    assert sum(read) < 15 * answering

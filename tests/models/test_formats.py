@@ -1,20 +1,21 @@
-"""Models as earlier formats stored them. Never make these folders again."""
+"""What earlier formats stored. Never make these files again."""
 
 import json
+import shutil
 
 import pytest
 
 import gistline
+from gistline_service import store
 from tests.support import HEADLINES, ROOT, TICKETS
 
+FILES = {"summarizer": (HEADLINES, "rouge1"), "classifier": (TICKETS, "accuracy")}
 
-@pytest.mark.parametrize("version", [1, 2])
-@pytest.mark.parametrize(
-    ("task", "file", "metric"),
-    [("summarizer", HEADLINES, "rouge1"), ("classifier", TICKETS, "accuracy")],
-)
-def test_an_earlier_format_answers_and_trains_on(version, task, file, metric, tmp_path):
-    folder = ROOT / "tests" / f"format{version}" / task
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("task", FILES)
+def test_an_earlier_format_answers_and_trains_on(version, task, tmp_path):
+    folder, (file, metric) = ROOT / "tests" / f"format{version}" / task, FILES[task]
     shown = gistline.show_model(folder)
     assert shown["format_version"] == version
     stored = pytest.approx(shown["scores"][metric], abs=3)
@@ -28,7 +29,41 @@ def test_an_earlier_format_answers_and_trains_on(version, task, file, metric, tm
 
 def test_a_format_2_classifier_gives_the_answers_that_it_gave():
     answers = json.loads((ROOT / "tests" / "format2" / "answers.json").read_bytes())
-    results = gistline.load(ROOT / "tests" / "format2" / "classifier").classify(answers)
-    for result, before in zip(results, answers.values(), strict=True):
+    model = gistline.load(ROOT / "tests" / "format2" / "classifier")
+    for result, before in zip(model.classify(answers, explain=True), answers.values(), strict=True):
         assert result.scores == pytest.approx(before["scores"], abs=0.02)
         assert (result.status, result.truncated) == (before["status"], before["truncated"])
+
+
+@pytest.mark.parametrize(
+    "manifest", sorted(ROOT.glob("tests/format[34]/*/manifest.json")), ids=lambda m: m.parent.name
+)
+def test_each_kind_gives_the_answers_that_it_gave(manifest):
+    folder = manifest.parent
+    answers = json.loads(folder.with_name("answers.json").read_bytes())[folder.name]
+    for record, before in zip(
+        gistline.load(folder).records(answers), answers.values(), strict=True
+    ):
+        for field in {"scores", "confidence"} & before.keys():
+            assert record.pop(field) == pytest.approx(before.pop(field), abs=0.03)
+        assert record == before
+
+
+def test_an_autoencoder_of_format_1_starts_a_classifier():
+    options = {"preset": "hierarchical", "encoder": ROOT / "tests" / "format1" / "autoencoder"}
+    tag = gistline.train("classifier", TICKETS, name="pretrained", dev=TICKETS, **options)
+    assert gistline.show_model(tag)["config"]["encoder"]["dim"] == 8
+    assert gistline.show_model(tag)["scores"]["accuracy"] > 60
+
+
+def test_a_training_run_of_format_1_resumes(caplog):
+    caplog.set_level("INFO", "gistline")
+    shutil.copytree(ROOT / "tests/format1/run", store.home() / "gistline-unfinished/unfinished/1")
+    options = {
+        "preset": "accurate",
+        "from_model": ROOT / "tests/format3/classifier",
+        "resume": True,
+    }
+    tag = gistline.train("classifier", TICKETS, name="unfinished", **options)
+    assert "Resuming from the checkpoint at step 5" in caplog.text
+    assert gistline.evaluate(tag, TICKETS)["accuracy"] > 90

@@ -6,15 +6,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
+from gistline.learning import hold_out
+from gistline.tables.table import Reading
 from gistline_models.errors import GistlineError
 from gistline_models.words import split_words
 from gistline_training.configs import read_config
-from gistline_training.examples import Example, as_cases, as_examples, split_off_dev
+from gistline_training.examples import Case, Example, as_cases, as_examples, split_off_dev
 from gistline_training.language import is_english
 from gistline_training.metrics import ROUGES, duc_recall, interval, rouge
 from gistline_training.origins import choose_origin
 from gistline_training.word_choice import choose_words
-from tests.support import NEWS_TEXTS, TICKET_TEXTS, varied_texts
+from tests.support import NEWS_TEXTS, TICKET_TEXTS, varied_texts, write_rows
 
 ENGLISH = st.sampled_from(varied_texts(30)) | st.text(st.characters(codec="ascii"))
 
@@ -124,3 +126,17 @@ def test_a_bad_config_is_refused(tmp_path, text, message):
     (tmp_path / "c.yaml").write_text(text)
     with pytest.raises(GistlineError, match=message):
         choose_origin(read_config("summarizer", file=tmp_path / "c.yaml"), [], None, print)
+
+
+def test_held_out_texts_leave_training_where_it_can_spare_them(tmp_path, caplog):
+    cases = [Case(f"text {n}", ["rare" if n == 9 else "usual"]) for n in range(10)]
+
+    def kept(*numbers):
+        rows = [{"text": f"TEXT {n}", "label": "usual"} for n in numbers]
+        dev = write_rows(tmp_path / "dev.jsonl", rows)
+        return hold_out(cases, "train.csv", dev, "classifier", Reading(), seed=0)[0]
+
+    assert kept(0, 1, 77) == cases[2:]
+    assert "2 rows of train.csv" in caplog.text
+    assert kept(9) == kept(*range(6)) == cases
+    assert caplog.text.count("the scores flatter the model") == 2

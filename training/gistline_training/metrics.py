@@ -2,14 +2,14 @@
 
 import unicodedata
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from statistics import fmean
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
-from rouge_score import rouge_scorer, tokenizers
 
 ROUGES = ("rouge1", "rouge2", "rougeL")
 DUC_BYTES = 75
@@ -18,22 +18,30 @@ RESAMPLES = 1000
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = r"[\p{L}\p{M}\p{N}]"
 _TOKEN = regex.compile(rf"(?={_LETTER})[{_UNSPACED}]\p{{M}}*|(?:(?![{_UNSPACED}]){_LETTER})+")
-_STOCK = tokenizers.DefaultTokenizer(use_stemmer=True)
+
+
+@cache
+def _scorer(names: tuple[str, ...]) -> Any:
+    from rouge_score import rouge_scorer  # it takes a second, and a classifier has no use for it
+
+    return rouge_scorer.RougeScorer(names, tokenizer=SimpleNamespace(tokenize=rouge_tokens))
+
+
+@cache
+def _stock_tokenizer() -> Any:
+    from rouge_score import tokenizers
+
+    return tokenizers.DefaultTokenizer(use_stemmer=True)
 
 
 @lru_cache(maxsize=100_000)
 def _stem(token: str) -> str:
-    return str(_STOCK.tokenize(token)[0]) if token.isascii() else token
+    return str(_stock_tokenizer().tokenize(token)[0]) if token.isascii() else token
 
 
 def rouge_tokens(text: str) -> list[str]:
     """rouge-score's own tokens on plain English. Its tokenizer alone drops all but a-z and 0-9."""
     return list(map(_stem, _TOKEN.findall(unicodedata.normalize("NFC", text).lower())))
-
-
-_TOKENIZER = SimpleNamespace(tokenize=rouge_tokens)
-_SCORER = rouge_scorer.RougeScorer(ROUGES, tokenizer=_TOKENIZER)
-_NGRAM_SCORER = rouge_scorer.RougeScorer(ROUGES[:2], tokenizer=_TOKENIZER)
 
 
 def rouge_rows(
@@ -42,7 +50,7 @@ def rouge_rows(
     """[row, ROUGES], stemmed, and averaged over each row's references."""
     rows = []
     for summary, several in zip(summaries, references, strict=True):
-        scores = [_SCORER.score(reference, summary) for reference in several]
+        scores = [_scorer(ROUGES).score(reference, summary) for reference in several]
         rows.append([fmean(getattr(score[name], measure) for score in scores) for name in ROUGES])
     return 100 * np.array(rows)
 
@@ -63,7 +71,8 @@ def means(rows: NDArray[np.float64]) -> dict[str, float]:
 
 def overlap(summary: str, reference: str) -> float:
     """What tuning raises: the mean of ROUGE-1 and ROUGE-2."""
-    return 100 * fmean(score.fmeasure for score in _NGRAM_SCORER.score(reference, summary).values())
+    scores = _scorer(ROUGES[:2]).score(reference, summary)
+    return 100 * fmean(score.fmeasure for score in scores.values())
 
 
 def interval(values: NDArray[np.float64]) -> tuple[float, float]:

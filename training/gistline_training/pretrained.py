@@ -66,7 +66,7 @@ def _find(pretrained: str, name: str) -> Path:
         raise GistlineError(
             f"Could not fetch {name} of {pretrained} from the Hugging Face Hub "
             f"({type(error).__name__}).\nWithout the Hub, put {', '.join(FILES)} in a folder, and "
-            "name it with --encoder."
+            "name it with --encoder. Or choose a preset that trains from scratch: gistline presets"
         ) from error
 
 
