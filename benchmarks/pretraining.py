@@ -22,7 +22,7 @@ UNLABELLED = [(task, name) for task, name, *_ in TASKS] + [("summarizer", "gigaw
 AUTOENCODER_SET, AUTOENCODER_EPOCHS, AUTOENCODER_ROWS = "yelp_hat_rationales", 12, 400
 COPYING = {
     "rebuilt": "Words rebuilt",
-    "attention_to_next": "Attention on the next sentence",
+    "aligned": "Attention on the same sentence",
     "copied": "Corrupted words copied",
     "restored": "Restored",
 }

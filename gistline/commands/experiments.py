@@ -18,7 +18,7 @@ HEADINGS = {
 }
 MEASURES = {
     "rebuilt": "Words of held-out texts that it rebuilds",
-    "attention_to_next": "Attention on the sentence to be written next",
+    "aligned": "Attention on the sentence that is being written",
     "copied": "Corrupted words that it copies",
     "restored": "Corrupted words that it restores",
 }

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from gistline_models.batching import equal_shape_batches, padded_words, run_batches, word_width
+from gistline_models.batching import equal_shape_batches, padded_words, word_width
 from gistline_models.decoder import GraphDecoder, GraphState
 from gistline_models.explaining import explain
 from gistline_models.extracts import extract_length
@@ -16,6 +16,7 @@ from gistline_models.lengths import Goal, SecondOpinion, goal_for
 from gistline_models.manifest import Style
 from gistline_models.model import Model, chunks
 from gistline_models.pieces import PieceReader
+from gistline_models.relay import Relay
 from gistline_models.results import Alternative, Summary, SummaryOptions, checked
 from gistline_models.rules import SummaryRules
 from gistline_models.search import Beam, Scores, search
@@ -36,6 +37,7 @@ class _Job:
     source: Source
     goal: Goal | None = None
     found: Sequence[Written] = ()  # best first
+    result: Summary = field(init=False)
 
 
 class Summarizer(Model):
@@ -75,12 +77,13 @@ class Summarizer(Model):
             alternatives=alternatives,
             explain=explain,
         )
-        results = []
+        results: list[Summary] = []
         for chunk in chunks(texts):
             sources = self.read(chunk)
             jobs = list(map(_Job, chunk, sources))
-            batches = search_batches(sources)
-            results += run_batches(partial(self._answer, options), jobs, batches, self.threads)
+            batches = [[jobs[row] for row in rows] for rows in search_batches(sources)]
+            Relay(self._encode, partial(self._answer, options)).run(batches, self.threads)
+            results += [job.result for job in jobs]
         return results
 
     def answer(self, texts: Iterable[str], **options: Any) -> list[Summary]:
@@ -106,10 +109,19 @@ class Summarizer(Model):
         log_probs, _ = self.decoder.step(state, np.array([[END]]), np.zeros((1, 1, 2), np.int64))
         return np.exp(log_probs[0, 0])
 
-    def _answer(self, options: SummaryOptions, jobs: list[_Job]) -> list[Summary]:
-        if not jobs[0].source.words:  # blank texts have a width, and so a batch, of their own
-            return [self._result(job, options, state=None) for job in jobs]
-        state = self.decoder.encode([job.source for job in jobs])
+    def _encode(self, jobs: list[_Job]) -> tuple[list[_Job], GraphState | None]:
+        blank = not jobs[0].source.words  # such texts have a width, and so a batch, of their own
+        return jobs, None if blank else self.decoder.encode([job.source for job in jobs])
+
+    def _answer(self, options: SummaryOptions, batch: tuple[list[_Job], GraphState | None]) -> None:
+        jobs, state = batch
+        if state:
+            self._find(jobs, state, options)
+        for row, job in enumerate(jobs):
+            own = self._part(state, [row]) if state and options.explain else None
+            job.result = self._result(job, options, own)
+
+    def _find(self, jobs: list[_Job], state: GraphState, options: SummaryOptions) -> None:
         beam = Beam(self.beam, self.style.longest, 0, recombined=self.style.recombined)
 
         # A text already as short as a summary gets none.
@@ -127,10 +139,6 @@ class Summarizer(Model):
             wide = Beam(width, beam.longest, ALTERNATIVES_MARGIN, wanted)
             for group in ([row for row in rows if row not in misfits], misfits):
                 self._search(jobs, [row for row in group if jobs[row].found], state, wide, options)
-        return [
-            self._result(job, options, self._part(state, [row]) if options.explain else None)
-            for row, job in enumerate(jobs)
-        ]
 
     def _part(self, state: GraphState, rows: list[int]) -> GraphState:
         return self.decoder.reorder(state, np.array(rows), np.zeros((len(rows), 1), dtype=np.int64))

@@ -15,7 +15,7 @@ from gistline_training.examples import Case, Example, as_cases, as_examples, spl
 from gistline_training.language import is_english
 from gistline_training.metrics import ROUGES, duc_recall, interval, rouge
 from gistline_training.origins import choose_origin
-from gistline_training.word_choice import choose_words
+from gistline_training.word_choice import free_words
 from tests.support import NEWS_TEXTS, TICKET_TEXTS, varied_texts, write_rows
 
 ENGLISH = st.sampled_from(varied_texts(30)) | st.text(st.characters(codec="ascii"))
@@ -34,7 +34,7 @@ def test_a_split_keeps_copies_together_and_every_label_in_training(seed):
 
 
 def chosen(pairs, english=True, inherited=()):
-    return set(choose_words([tuple(map(split_words, p)) for p in pairs * 2], english, inherited))
+    return set(free_words([tuple(map(split_words, p)) for p in pairs * 2], english, inherited))
 
 
 @pytest.mark.parametrize("case", [str, str.lower, str.upper])

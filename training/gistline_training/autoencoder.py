@@ -38,28 +38,33 @@ class Autoencoder(nn.Module):
         self.attention = Global("additive", dim) if attention else None
         self.sentences = Cell("lstm", 2 * dim, dim)
         self.words = nn.LSTM(config.word_dim, dim, batch_first=True)
+        # Not in the paper. Without it, a short run ignores the encoder and learns a language model.
+        self.remind = nn.Linear(3 * dim, dim)
         self.output = nn.Linear(dim, min(pieces, WRITTEN_PIECES))
 
     def forward(self, read: Tensor, pieces: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         """Reads one text and follows another, both [text, sentence, word].
 
         Gives the state that predicts each word after a sentence's opening marker, and the
-        attention [text, sentence, sentence] that is paid as each sentence ends.
+        attention [text, sentence, sentence] that is paid before each sentence.
         """
         states, real = self.encoder(read, mask), mask[:, :, 0]
         plan = self.encoder.last(states, real).repeat(1, 1, 2)
         memory = {"padding": padding_of(real)}
         if self.attention:
             memory["keys"] = self.attention.score.prepare(states)
-        written, attended = [], []
+        ending, written, attended = torch.zeros_like(states[:, :1]), [], []
         for words, lengths in zip(pieces.unbind(1), mask.sum(2).unbind(1), strict=True):
-            output, cell = (half.transpose(0, 1).contiguous() for half in plan.chunk(2, dim=2))
-            written.append(self.words(self.encoder.pieces(words[:, :-1]), (output, cell))[0])
             weights = torch.zeros_like(memory["padding"])
             if self.attention:
-                weights = self.attention.scores(output.transpose(0, 1), memory).softmax(-1)
-            ending = pick(written[-1], (lengths[:, None] - 2).clamp(min=0))
-            plan = self.sentences(torch.cat([ending, weights @ states], dim=2), plan)
+                query = plan[:, :, : self.encoder.dim] + ending
+                weights = self.attention.scores(query, memory).softmax(-1)
+            context = weights @ states
+            plan = self.sentences(torch.cat([ending, context], dim=2), plan)
+            start = tuple(half.transpose(0, 1).contiguous() for half in plan.chunk(2, dim=2))
+            outputs, _ = self.words(self.encoder.pieces(words[:, :-1]), start)
+            ending = pick(outputs, (lengths[:, None] - 2).clamp(min=0))
+            written.append(outputs + self.remind(torch.cat([plan, context], dim=2)))
             attended.append(weights)
         return torch.stack(written, dim=1), torch.cat(attended, dim=1)
 
@@ -122,7 +127,7 @@ class AutoencoderLearner(Learner[Case]):
 
             written, attention = network(pieces, pieces, mask)
             tally("rebuilt", network.output(written[words]).argmax(1) == true[words])
-            tally("attention_to_next", attention.diagonal(1, 1, 2)[mask[:, 1:, 0]])
+            tally("aligned", attention.diagonal(0, 1, 2)[mask[:, :, 0]])
             guesses = network.output(network(spoilt, pieces, mask)[0][swapped]).argmax(1)
             tally("copied", guesses == false[swapped])
             tally("restored", guesses == true[swapped])

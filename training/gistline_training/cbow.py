@@ -1,5 +1,6 @@
 """Attention CBOW (Ling et al. 2015): word vectors from text without labels."""
 
+import math
 import random
 
 import numpy as np
@@ -72,6 +73,7 @@ class CbowLearner(Learner[Case]):
         contexts = self.network.contexts(batch["pieces"], real)[real]
         words, centres = batch["pieces"][real], self.network.centres
         noise = centres(torch.multinomial(self.noise, SHARED_SAMPLES, replacement=True))
-        losses = functional.softplus(-(contexts * centres(words)).sum(1))
-        losses = losses + NEGATIVES * functional.softplus(contexts @ noise.T).mean(1)
+        odds = -math.log(NEGATIVES)  # or the first steps would go to pointing all vectors one way
+        losses = functional.softplus(-(contexts * centres(words)).sum(1) - odds)
+        losses = losses + NEGATIVES * functional.softplus(contexts @ noise.T + odds).mean(1)
         return losses @ self.importance[words] / self.importance[words].sum()

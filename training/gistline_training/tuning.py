@@ -22,7 +22,8 @@ from gistline_training.learner import Report
 from gistline_training.mert import Floats, Scored, optimize
 from gistline_training.metrics import overlap
 
-ROUNDS = 3
+# Each round adds candidates. Beyond the least, they go on while a weight still moves this far.
+LEAST_ROUNDS, MOST_ROUNDS, UNSETTLED = 3, 8, 1.0
 CANDIDATES, MARGIN = 24, 4.0
 # A few hundred rows are easily overfitted, most of all by the features that are all or nothing.
 COST_FACTORS = [{"word_bonus": 0, "salience": 1 / 30}.get(name, 1) for name in FEATURES]
@@ -42,11 +43,14 @@ def tune(model: Summarizer, config: SearchConfig, dev: Sequence[Example], report
 
     costs = [config.feature_cost * factor for factor in COST_FACTORS]
     start = weights = np.array(list(weights_of(untuned).values()))
-    for _ in range(ROUNDS):
+    for done in range(1, MOST_ROUNDS + 1):
         found = pools.extend(weights)
         if not found:
             return untuned
-        weights = optimize(found, weights, [*length, *range(1, len(FEATURES))], costs)
+        free, before = [*length, *range(1, len(FEATURES))], weights
+        weights = optimize(found, weights, free, costs)
+        if done >= LEAST_ROUNDS and np.abs(weights - before).max() < UNSETTLED:
+            break
     tuned = with_weights(untuned, weights)
     plain = with_weights(untuned, optimize(found, start, length, costs))
 
