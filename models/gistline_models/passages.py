@@ -12,6 +12,7 @@ Integers = NDArray[np.int64]
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
 
+SENTENCE_MARKS = ".!?\u3002\uff01\uff1f"
 SHORTEST_SENTENCE = 3  # in pieces; a shorter one joins the next
 
 

@@ -10,8 +10,7 @@ from gistline_models.batching import PIECES_PER_CALL, Arrays, equal_shape_batche
 from gistline_models.config import ClassifierConfig
 from gistline_models.familiarity import Familiarity
 from gistline_models.graphs import Graph
-from gistline_models.lexicon import SENTENCE_ENDS
-from gistline_models.passages import Floats, Integers, Passages, Sentences, Windows
+from gistline_models.passages import SENTENCE_MARKS, Floats, Integers, Passages, Sentences, Windows
 from gistline_models.pieces import PieceReader
 
 Keep = Callable[[Arrays, Arrays], list[Floats]]  # of a call's inputs and outputs
@@ -27,7 +26,7 @@ class TierKind(NamedTuple):
     def windows(self, size: int, reader: PieceReader) -> Windows:
         if not self.by_sentence:
             return Windows(size, reader.markers, self.width_step)
-        ends = frozenset(reader.pieces_among([*SENTENCE_ENDS, "\uff01", "\uff1f"]))
+        ends = frozenset(reader.pieces_among(SENTENCE_MARKS))
         return Sentences(size, reader.markers, self.width_step, ends)
 
 

@@ -102,7 +102,7 @@ def test_a_machine_that_computes_otherwise_is_refused_at_load(name, monkeypatch)
     def saturating(graph, arrays):
         outputs = run(graph, arrays)
         return {
-            key: np.roll(array, 1, -1) if key in ("logits", "log_probs") else array
+            key: np.roll(array, 1, -1) if key in ("logits", "chances") else array
             for key, array in outputs.items()
         }
 

@@ -80,6 +80,15 @@ def test_step_by_step_decoding_equals_the_training_pass(fields, tmp_path):
         assert found == pytest.approx(trained[step].item(), abs=1e-6)
 
 
+@pytest.mark.parametrize("fields", VARIANTS, ids=str)
+def test_every_trained_weight_gets_a_gradient(fields, tmp_path):
+    """Several processes would wait for one that gets none."""
+    learner = learner_of(fields, tmp_path).train()
+    learner.loss(batch_of(learner, [0, 1, 2])).backward()
+    trained = [named for named in learner.named_parameters() if named[1].requires_grad]
+    assert not [name for name, weight in trained if weight.grad is None or not weight.grad.any()]
+
+
 @pytest.mark.parametrize("preset", ["abs", "luong"])
 @torch.no_grad()
 def test_unforced_a_decoder_reads_its_own_words(preset, tmp_path):

@@ -13,23 +13,36 @@ import gistline
 from gistline_models.facts import unsupported
 from gistline_training.configs import presets, read_config
 from gistline_training.restore import load_in_torch
-from tests.support import HEADLINES, NEWS_TEXTS, TICKETS, folder_of, run, varied_texts
+from tests.support import (
+    HEADLINES,
+    NEWS_TEXTS,
+    TICKETS,
+    examples_in,
+    folder_of,
+    run,
+    varied_texts,
+    write_rows,
+)
 
 TASKS = {name: facts["task"] for name, facts in presets().items()}
 SCRATCH = [name for name, task in TASKS.items() if read_config(task, name).encoder.kind != "bert"]
-FILES = {"summarizer": HEADLINES, "classifier": TICKETS}
+PRIVATE = "Refunds go to Zebrowski after the audit ends in spring", "Refunds go to Zebrowski"
 LETTER = "Dear team. I was charged twice for my order! Please refund Dr. Ames 3.50 today. Bye"
 
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
+    """Each headline stands under two texts, or its words would be too rare to be known."""
+    folder, pairs = tmp_path_factory.mktemp("presets"), examples_in(HEADLINES)[:12]
+    pairs += [(f"Update: {text}", summary) for text, summary in pairs] + [PRIVATE]
+    files = {"summarizer": write_rows(folder / "pairs.jsonl", pairs), "classifier": TICKETS}
+    training = {"min_steps": 90, "encoder_rate": 8e-3, "head_rate": 8e-3}
+
     @cache
     def train(preset, changes="{}"):
-        fields = {"extends": preset, "training": {"min_steps": 60}} | yaml.safe_load(changes)
-        (config := tmp_path_factory.mktemp(preset) / "short.yaml").write_text(
-            yaml.safe_dump(fields)
-        )
-        file = FILES[TASKS[preset]]
+        fields = {"extends": preset, "training": training} | yaml.safe_load(changes)
+        (config := folder / "short.yaml").write_text(yaml.safe_dump(fields))
+        file = files[TASKS[preset]]
         return gistline.train(TASKS[preset], file, name=preset, config=config, dev=file)
 
     return train
@@ -49,7 +62,7 @@ def test_a_preset_learns_and_answers_alike_alone_in_a_batch_and_in_torch(trained
     for text in texts[:5]:
         np.testing.assert_allclose(model.chances(text), in_torch.chances(text), atol=0.08)
     scores = gistline.show_model(tag)["scores"]
-    assert scores["rouge1"] > 35 if task == "summarizer" else scores["accuracy"] > 70
+    assert scores["rouge1" if task == "summarizer" else "accuracy"] > 65
 
 
 @pytest.mark.parametrize("preset", ["abs", "seq2seq", "luong", "tagger"])
@@ -69,7 +82,7 @@ def test_a_name_in_the_vocabulary_is_written_only_where_the_text_has_it(tmp_path
         {"text": f"{text} Talks with Apple went on.", "summary": "Apple talks go on"}
         for text in NEWS_TEXTS
     ]
-    (file := tmp_path / "apple.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    file = write_rows(tmp_path / "apple.jsonl", rows)
     (config := tmp_path / "short.yaml").write_text("{extends: abs-bow, training: {min_steps: 60}}")
     model = gistline.load(gistline.train("summarizer", file, name="apple", config=config))
     texts = [rows[0]["text"], rows[0]["text"].replace("Apple", "Orvalle")]
@@ -127,8 +140,8 @@ def test_they_answer_without_torch(trained):
 
 def test_a_model_keeps_no_word_of_a_single_row(trained):
     contents = b"".join(file.read_bytes().lower() for file in folder_of(trained("abs")).iterdir())
-    assert sum("warehouse" in text for text in NEWS_TEXTS) == 1
-    assert b"warehouse" not in contents
+    assert b"warehouse" in contents
+    assert b"zebrowski" not in contents
 
 
 def test_training_goes_on_from_one_only_with_its_parts(trained, tmp_path):

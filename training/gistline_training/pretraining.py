@@ -41,7 +41,8 @@ class Pretraining:
         words, reader = self._learn_words(config.vocabulary, MOST_EMBEDDED_WORDS)
         network = AttentionCbow(len(reader), config.word_dim, half_width, self.attention)
         epochs = self._fit(CbowLearner(network, _read(reader, self.texts), reader.markers))
-        write_vectors(words, network.vectors.weight.detach().numpy()[len(MARKERS) :], file)
+        vectors = network.vectors.weight.detach().numpy()
+        write_vectors(words, vectors[reader.pieces_among(words)], file)
         return {"words": len(words), "epochs": epochs}
 
     def autoencoder(

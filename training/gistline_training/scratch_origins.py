@@ -43,14 +43,13 @@ def scratch_origin(
     found = [word for word in counts if word in vectors]
     report(f"{config.embeddings} has {len(found):,} of the texts' {len(counts):,} words")
     words = list(dict.fromkeys([*words, *found, *vectors]))[: config.vocabulary]
-    write_tokenizer(words, file)
-    pieces = [piece for piece, word in enumerate(words, len(MARKERS)) if word in vectors]
     given = torch.from_numpy(np.stack(list(vectors.values())))
-    table = torch.randn(len(MARKERS) + len(words), given.shape[1])
+    table = torch.randn(write_tokenizer(words, file), given.shape[1])
     mean = given.mean(dim=0)
     spread = (given - mean).square().mean().sqrt() + 1e-9
-    for piece in pieces:
-        table[piece] = (torch.from_numpy(vectors[words[piece - len(MARKERS)]]) - mean) / spread
+    for piece, word in enumerate(words, start=len(MARKERS)):
+        if word in vectors:
+            table[piece] = (torch.from_numpy(vectors[word]) - mean) / spread
     return Origin(
         settled={"word_dim": table.shape[1]},
         tokenizer_file=file,

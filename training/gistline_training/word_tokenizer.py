@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, processors
 
+from gistline_models.passages import SENTENCE_MARKS
 from gistline_models.pieces import CHARACTERS_PER_PIECE, RARE, RARE_PIECE
 from gistline_models.words import UNSPACED, clean
 
@@ -39,12 +40,14 @@ def common_words(counts: Counter[str], most: int) -> list[str]:
     return [word for word, texts in counts.most_common(most) if texts >= FEWEST_TEXTS]
 
 
-def write_tokenizer(words: Sequence[str], file: Path) -> None:
-    """The words take the pieces after the markers', in order."""
-    pieces = {word: piece for piece, word in enumerate([*MARKERS, *words])}
+def write_tokenizer(words: Sequence[str], file: Path) -> int:
+    """The words take the pieces after the markers', in order. Gives the count of pieces."""
+    known = dict.fromkeys([*MARKERS, *words, *SENTENCE_MARKS])
+    pieces = {word: piece for piece, word in enumerate(known)}
     tokenizer = Tokenizer(models.WordLevel(pieces, RARE))
     tokenizer.normalizer, tokenizer.pre_tokenizer = _NORMALIZER, _SPLITTER
     tokenizer.post_processor = processors.BertProcessing(
         (CLOSING, pieces[CLOSING]), (OPENING, pieces[OPENING])
     )
     tokenizer.save(str(file), pretty=False)
+    return len(pieces)

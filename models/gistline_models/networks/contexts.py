@@ -183,4 +183,6 @@ def context_encoder(
             return InCnn(config, pieces, decoder, vocabulary)
         case parts.GatedEncoder():
             return TagCnn(config, pieces)
-    return (Bag if config.kind == "bag" else ContextEncoder)(config, pieces)
+        case parts.BagEncoder(kind="bag"):
+            return Bag(config, pieces)
+    return ContextEncoder(config, pieces).requires_grad_(False)

@@ -36,6 +36,7 @@ class Unattending(Recurrent):
         inputs = config.word_dim * (enters != "input") + config.dim * (enters != "first-state")
         super().__init__(config, encoder, vocabulary, inputs)
         self.context, self.enters = context, enters
+        self.words.requires_grad_(enters != "input")
         if context == "transform":
             self.fit = nn.Sequential(nn.Linear(encoder.dim, config.dim), nn.Tanh())
 
