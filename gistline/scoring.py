@@ -11,12 +11,13 @@ from gistline.tables.table import Reading
 from gistline.targets import check_target
 from gistline_models.classifier import Classifier
 from gistline_models.loading import load_folder
+from gistline_models.manifest import Manifest
 from gistline_models.results import Limits, checked
 from gistline_models.summarizer import Summarizer
 from gistline_service import registry
 from gistline_training import evaluation
 from gistline_training.comparison import Comparison
-from gistline_training.examples import Case, count_labels, label_key
+from gistline_training.examples import Case, count_labels, fingerprint, label_key, split_off_dev
 from gistline_training.report import render
 from gistline_training.scorecard import Scorecard
 
@@ -77,7 +78,18 @@ def _read(file: str | Path, reading: Reading, models: list[registry.Entry]) -> R
     for entry in models:
         if reading.label_separator is None:
             reading = replace(reading, label_separator=entry.manifest.data.label_separator)
-    return read_rows(Path(file), models[0].task, reading)
+    rows = read_rows(Path(file), models[0].task, reading)
+    for manifest in {entry.manifest.tag: entry.manifest for entry in models}.values():
+        if _trained_on(manifest, rows.cases):
+            log.warning(f"{manifest.tag} was trained on {file}, so these scores flatter it.")
+    return rows
+
+
+def _trained_on(manifest: Manifest, cases: list[Case]) -> bool:
+    data = manifest.data
+    if len(cases) == data.train_rows + data.dev_rows:
+        cases, _ = split_off_dev(cases, manifest.config.task, manifest.run.seed)
+    return len(cases) == data.train_rows and fingerprint(cases) == data.fingerprint
 
 
 def _score(model: Summarizer | Classifier, cases: list[Case], limits: Limits) -> Scorecard:

@@ -122,3 +122,13 @@ def test_a_classifiers_report_has_its_plots_and_its_surest_mistake_first(mislabe
     mistakes = page.text.split("Confident mistakes")[1]
     assert mistakes.index("not arrived") < mistakes.index("<script>qzx")
     assert "How do I change" not in mistakes
+
+
+def test_scoring_on_the_training_file_gets_a_notice(desk, tmp_path, caplog):
+    (config := tmp_path / "c.yaml").write_text("{extends: bilstm, training: {min_steps: 1}}")
+    split = gistline.train("classifier", TICKETS, name="split", config=config, seed=3)
+    gistline.compare(desk, split, TICKETS)
+    assert caplog.text.count("so these scores flatter it") == 2
+    (other := tmp_path / "other.csv").write_text(TICKETS.read_text().replace(" my ", " our "))
+    gistline.compare(desk, split, other)
+    assert caplog.text.count("so these scores flatter it") == 2

@@ -1,7 +1,9 @@
 """What training starts from, and what it makes of hard files."""
 
 import logging
+import os
 import shutil
+import socket
 
 import numpy as np
 import pytest
@@ -27,6 +29,7 @@ from tests.support import (
     examples_in,
     folder_of,
     labelled,
+    run,
     write_rows,
     write_tiny_encoder,
 )
@@ -125,3 +128,14 @@ def test_words_find_their_pieces_in_a_sentencepiece_tokenizer(tmp_path):
         ["列车", "列车", "停", "运"],
         ["▁tog", ",", "▁nu"],
     ]
+
+
+def test_without_the_hub_train_says_at_once_what_to_do(tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}", "NO_PROXY": "*"}
+        settings = os.environ | hub | {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
+        failed = run("train", "classifier", TICKETS, "--name", "offline", env=settings)
+    assert failed.returncode == 1
+    assert "name it with --encoder" in failed.stderr
+    assert "Retrying" not in failed.stderr

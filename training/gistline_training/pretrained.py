@@ -58,11 +58,13 @@ def _find(pretrained: str, name: str) -> Path:
 
     # The cache comes first, so that only the first training run touches the network.
     cached = huggingface_hub.try_to_load_from_cache(pretrained, name)
+    if isinstance(cached, str):
+        return Path(cached)
     try:
-        return Path(
-            cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(pretrained, name)
-        )
-    except (OSError, ValueError) as error:
+        # This fails at once where there is no network. The download would retry for half a minute.
+        huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(pretrained, name))
+        return Path(huggingface_hub.hf_hub_download(pretrained, name))
+    except Exception as error:  # its HTTP library, and so their class, differs between versions
         raise GistlineError(
             f"Could not fetch {name} of {pretrained} from the Hugging Face Hub "
             f"({type(error).__name__}).\nWithout the Hub, put {', '.join(FILES)} in a folder, and "
