@@ -18,7 +18,7 @@ from benchmarks.t5_peer import CHECKPOINT, PROMPT
 from benchmarks.timing import measured, seconds
 from benchmarks.workspace import GISTLINE, DataSet
 
-TURNS, COMMAND_TEXTS = 5, 8000
+TURNS, COMMAND_TEXTS = 5, 6000
 SCRIPT = Path(sys.executable).with_name("gistline")
 T5 = f"""
 import sys

@@ -1,13 +1,12 @@
 """The commands that answer texts."""
 
 import logging
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from gistline.commands.standard_input import waiting_lines
 from gistline_models.config import Task
-from gistline_models.errors import GistlineError
 from gistline_models.loading import load_folder
 from gistline_models.results import DEFAULT_TOP_K, Classification, Summary
 from gistline_models.words import clean
@@ -71,25 +70,9 @@ def _answer(
     texts: list[str], answer: Callable[[list[str]], list[Any]], show: Callable[[Any], str]
 ) -> None:
     truncated = 0
-    for batch in [texts] if texts else _waiting_lines():
+    for batch in [texts] if texts else waiting_lines():
         results = answer(batch)
         truncated += sum(result.truncated for result in results)
         print("\n".join(map(show, results)), flush=True)
     if truncated:
         log.warning(f"Texts too long for the model, read only in part: {truncated:,}.")
-
-
-def _waiting_lines() -> Iterator[list[str]]:
-    """Standard input, in batches of the whole lines that have arrived."""
-    stream: Any = sys.stdin.buffer
-    lines_read = 0
-    while block := stream.read1(2**20):
-        if not block.endswith(b"\n"):
-            block += stream.readline()
-        try:
-            lines = block.decode().removesuffix("\n").split("\n")
-        except UnicodeDecodeError as error:
-            line = lines_read + block.count(b"\n", 0, error.start) + 1
-            raise GistlineError(f"Line {line} of standard input is not UTF-8 text.") from None
-        lines_read += len(lines)
-        yield lines

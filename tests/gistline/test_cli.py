@@ -162,3 +162,20 @@ def test_a_command_imports_only_what_it_needs(arguments, absent):
     assert done.returncode == 0
     assert "gistline.cli" in imported
     assert not imported & absent
+
+
+@pytest.mark.parametrize("ending", ["", "\n"])
+def test_lines_that_wait_share_a_batch_and_none_is_cut(ending):
+    lines = [f"{number} caf\xe9 " * (number % 9) for number in range(30_000)] + ["x" * 200_000]
+    program = """
+import json, time
+from gistline.commands.standard_input import waiting_lines
+for batch in waiting_lines():
+    print(json.dumps(batch))
+    time.sleep(0.2)
+"""
+    given = ("\n".join(lines) + ending).encode()
+    printed = subprocess.check_output([sys.executable, "-c", program], input=given)
+    batches = list(map(json.loads, printed.splitlines()))
+    assert [line for batch in batches for line in batch] == lines
+    assert len(batches) < len(given) / 2**16 / 2  # a pipe alone holds 64 KiB
