@@ -1,11 +1,13 @@
 """Answers texts with labels."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter
 
+from gistline_models.batching import side_by_side
 from gistline_models.cascade import Cascade, Verdict, chances_from
 from gistline_models.model import Model, chunks
 from gistline_models.occlusion import RUNS, driving_spans
@@ -79,15 +81,9 @@ class Classifier(Model):
             verdict = self.cascade.judge(passages.take(rows), self.threads)
             found = self._fields(verdict, options.top_k)
             if options.explain:
-                for fields, row, depth in zip(found, rows, verdict.depths, strict=True):
-                    label = self.labels.index(fields["label"])
-                    spans = driving_spans(
-                        texts[row], self.reader, self.cascade, label, depth, self.threads
-                    )
-                    fields["explanation"] = [span.model_dump(mode="json") for span in spans]
-                    if self.by_sentence:
-                        weighed = weigh_sentences(texts[row], self.reader, self.cascade.tiers[0])
-                        fields["sentences"] = [one.model_dump(mode="json") for one in weighed]
+                cases = list(zip(found, (texts[row] for row in rows), verdict.depths, strict=True))
+                explain = partial(self._explain, threads=max(self.threads // len(cases), 1))
+                side_by_side(lambda case: explain(*case), cases, self.threads)
         blank: dict[str, Any] = {"label": None, "confidence": None, "scores": {}, "status": "empty"}
         blank |= {"labels": []} if self.multi_label else {}
         blank |= {"explanation": []} if options.explain else {}
@@ -97,6 +93,14 @@ class Classifier(Model):
         for fields, truncated in zip(results, passages.truncated.tolist(), strict=True):
             fields["truncated"] = truncated
         return results
+
+    def _explain(self, fields: dict[str, Any], text: str, depth: int, threads: int) -> None:
+        label = self.labels.index(fields["label"])
+        spans = driving_spans(text, self.reader, self.cascade, label, depth, threads)
+        fields["explanation"] = [span.model_dump(mode="json") for span in spans]
+        if self.by_sentence:
+            weighed = weigh_sentences(text, self.reader, self.cascade.tiers[0])
+            fields["sentences"] = [one.model_dump(mode="json") for one in weighed]
 
     def _fields(self, verdict: Verdict, top_k: int) -> list[dict[str, Any]]:
         calibration = self.cascade.calibration
