@@ -22,6 +22,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that no worker is left with one at the end."""
+    longest = ("test_manual", "test_install", "test_presets", "test_resuming", "test_ray")
+    items.sort(key=lambda item: item.path.stem not in longest)
+
+
 def pytest_unconfigure():
     shutil.rmtree(HOME)
 

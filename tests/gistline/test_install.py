@@ -60,7 +60,12 @@ def test_it_answers_and_serves_and_with_the_extra_trains(
         assert service.post("/v1/summarize", texts=[NEWS_TEXTS[0]])["model"] == summarizer.name
 
     train = [gistline, "train", "classifier", TICKETS, "--name", "desk", "--config", tiny_config]
-    call(*shlex.split(call(*train, status=1).stderr.splitlines()[-1]))
+    install = shlex.split(call(*train, status=1).stderr.splitlines()[-1])
+    if package is git_url_of:  # only the command differs, and torch takes a minute to install
+        assert "train" in install[-1]
+        call(*install, "--dry-run", "--no-deps")
+        return
+    call(*install)
     tag = call(*train).stdout.strip()
     with local_service([gistline, "serve", "--classifier", "desk"], **here) as service:
         assert service.post("/v1/classify", texts=["a"])["model"] == tag
