@@ -8,7 +8,7 @@ import pyarrow
 import pyarrow.parquet
 
 from gistline.outputs import Block, Plan, distinct
-from gistline.tables.cells import ABSENT, as_text
+from gistline.tables.cells import ABSENT, Foreign, as_text
 
 GROUP_BYTES = 8 * 2**20
 TYPES = {
@@ -39,7 +39,9 @@ def _array(cells: Sequence[Any], kind: Any) -> Any:
         return pyarrow.array(cells, kind)
     except (pyarrow.ArrowException, TypeError):
         pass
-    # Numbers and fine times come as text, and a column of mixed kinds becomes text.
+    if kind != TYPES[str] and Foreign in map(type, cells):
+        return pyarrow.array([c.column[c.row] if type(c) is Foreign else c for c in cells], kind)
+    # Numbers come as text, and a column of mixed kinds becomes text.
     nothing = (None, ABSENT) if kind == TYPES[str] else (None, ABSENT, "")
     if pyarrow.types.is_nested(kind):
         return pyarrow.array([None if cell in nothing else cell for cell in cells], kind)

@@ -23,9 +23,20 @@ class Absent:
 ABSENT = Absent()
 
 
+class Foreign:
+    """A value that Python has no type for: how to show it, and where Arrow holds it exactly."""
+
+    __slots__ = ("column", "row", "shown")
+
+    def __init__(self, shown: Any, column: Any, row: int) -> None:
+        self.shown, self.column, self.row = shown, column, row
+
+
 def as_text(cell: Any) -> str:
     if isinstance(cell, str):
         return cell
+    if isinstance(cell, Foreign):
+        return as_text(cell.shown)
     if cell is None or cell is ABSENT or cell != cell:  # the last is NaN
         return ""
     if isinstance(cell, bool | list | tuple | dict):
@@ -42,7 +53,7 @@ def as_json(value: Any) -> bytes:
 def _for_json(value: Any) -> Any:
     if isinstance(value, Number | decimal.Decimal):
         return orjson.Fragment(str(value))
-    return as_text(value)
+    return value.shown if isinstance(value, Foreign) else as_text(value)
 
 
 def is_writable(value: Any) -> bool:

@@ -176,6 +176,12 @@ def test_parquet_keeps_its_types_and_converts_to_the_others(desk, tmp_path):
             "price": [Decimal("1.50"), None],
             "raw": [b"\xff", None],
             "nested": [{"at": [1, 2]}, None],
+            "clock": pyarrow.array([1, None], pyarrow.time64("ns")),
+            "never": pyarrow.array([3_000_000, 0], pyarrow.date32()),
+            "events": pyarrow.array(
+                [[{"at": 5}], None],
+                pyarrow.list_(pyarrow.struct([("at", pyarrow.timestamp("ns"))])),
+            ),
         }
     )
     pyarrow.parquet.write_table(table, source := tmp_path / "in.parquet")
@@ -185,6 +191,24 @@ def test_parquet_keeps_its_types_and_converts_to_the_others(desk, tmp_path):
         gistline.batch(desk, source, output := tmp_path / f"out{ending}")
         first, _ = records_in(output)
         assert (first["day"], first["nested"], float(first["price"])) == (day, '{"at":[1,2]}', 1.5)
+        assert (first["clock"], first["never"]) == ("00:00:00.000000001", "10183-09-21")
+        assert json.loads(first["events"]) == [{"at": "1970-01-01 00:00:00.000000005"}]
+
+
+def test_parquet_from_spark_or_impala_keeps_its_texts_and_far_dates(desk, tmp_path):
+    until = [datetime.datetime(9999, 12, 31), datetime.datetime(1, 1, 1)]
+    table = pyarrow.table({"text": ["Café".encode(), b"b"], "key": [b"a", b"\xff"], "until": until})
+    source = tmp_path / "in.parquet"
+    pyarrow.parquet.write_table(
+        table, source, use_deprecated_int96_timestamps=True, store_schema=False
+    )
+    gistline.batch(desk, source, output := tmp_path / "out.parquet")
+    assert pyarrow.parquet.read_table(output).select(table.column_names).equals(table)
+    gistline.batch(desk, source, output := tmp_path / "out.jsonl")
+    assert [list(record.values())[:3] for record in records_in(output)] == [
+        ["Café", "YQ==", "9999-12-31T00:00:00"],
+        ["b", "/w==", "0001-01-01T00:00:00"],
+    ]
 
 
 def test_a_folders_files_are_read_in_order_under_all_their_columns(desk, tmp_path):

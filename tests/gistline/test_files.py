@@ -1,6 +1,7 @@
 import datetime
 import gzip
 import io
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -10,6 +11,7 @@ from gistline.tables import open_table
 from gistline.tables.table import Reading
 from gistline_models.errors import GistlineError
 
+WORKBOOKS = Path(__file__).with_name("workbooks")
 ROWS = [("Café, closed", "a"), ("two lines", "b")]
 CSV = 'text,label\n"Café, closed",a\n"two\nlines",b\n'
 JSONL = '{"text": "Café, closed", "label": "a"}\n{"label": "b", "text": "two\u2028lines"}\n'
@@ -28,6 +30,10 @@ def read(tmp_path):
     ("name", "content"),
     [
         ("clean.csv", CSV),
+        *(
+            pytest.param(name, (WORKBOOKS / name).read_bytes(), id=name)
+            for name in ("tickets.xls", "tickets.ods")
+        ),
         ("crlf.CSV", CSV.replace("\n", "\r\n")),
         ("packed.csv.gz", gzip.compress(CSV.encode())),
         ("excel.csv", "\ufeffText;Label;;\nCafé, closed;a;;\n;;;\ntwo lines;b;;"),
