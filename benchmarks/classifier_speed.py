@@ -1,5 +1,6 @@
 """The classifier and its peers, from text to label, and what training costs."""
 
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -12,14 +13,12 @@ MOST_TEXTS, TUNING_CHARACTERS = 3080, 60_000
 PIECES_PER_CALL = (192, 384, 1024)
 
 
-def _at_its_fastest(peer: Runner, texts: list[str]) -> None:
+def _at_its_fastest(peer: Runner, texts: list[str]) -> Runner:
     sample = texts[:: sum(map(len, texts)) // TUNING_CHARACTERS + 1]
-
-    def rate(pieces: int) -> float:
-        peer.pieces_per_call = pieces
-        return rates({pieces: peer}, sample, rounds=1)[pieces]
-
-    peer.pieces_per_call = max(PIECES_PER_CALL, key=rate)
+    settings = product(PIECES_PER_CALL, (False, True))
+    runners = [Runner(peer.folder, peer.labels, *setting) for setting in settings]
+    speeds = rates({runner: runner for runner in runners}, sample, rounds=1)
+    return max(runners, key=speeds.__getitem__)
 
 
 def measure(root: Path, work: Path) -> str:
@@ -28,7 +27,7 @@ def measure(root: Path, work: Path) -> str:
         run = Run.on(root, work, name)
         contenders, texts = run.contenders(), run.data.texts("test")
         texts = texts[:: -(-len(texts) // MOST_TEXTS)]
-        _at_its_fastest(contenders[MINILM], run.data.texts("train"))
+        contenders[MINILM] = _at_its_fastest(contenders[MINILM], run.data.texts("train"))
         speeds = rates(contenders, texts)
         ratios.append([speeds[ours] / speeds[MINILM] for ours in ("cascade", "fast")])
         model = run.model()

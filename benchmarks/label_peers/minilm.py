@@ -127,13 +127,16 @@ def export(model: MeanPooled, folder: Path) -> None:
 class Runner:
     """Sorts by length, and runs one-thread calls side by side, as gistline does."""
 
-    def __init__(self, folder: Path, labels: list[str], pieces_per_call: int = 384) -> None:
-        self.labels, self.pieces_per_call = labels, pieces_per_call
+    def __init__(
+        self, folder: Path, labels: list[str], pieces_per_call: int = 384, arena: bool = False
+    ) -> None:
+        self.folder, self.labels, self.pieces_per_call = folder, labels, pieces_per_call
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(WINDOW)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
+        options.enable_cpu_mem_arena = arena
         self.session = onnxruntime.InferenceSession(folder / "int8.onnx", options)
 
     def __call__(self, texts: Sequence[str]) -> list[str]:

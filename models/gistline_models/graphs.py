@@ -10,27 +10,26 @@ import onnxruntime
 from gistline_models.batching import Arrays, usable_cores
 
 Graph = Callable[[Arrays], Arrays]
-_GROW_AS_REQUESTED = 1  # the default doubles
+
+# For a program that imported the library before this package could turn its reports off.
+onnxruntime.disable_telemetry_events()
 
 
 @cache
-def _share_memory() -> Semaphore:
-    """All graphs draw on one arena, and take turns: a long text's call holds tens of megabytes."""
-    kind, place = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, onnxruntime.OrtMemType.DEFAULT
-    onnxruntime.create_and_register_allocator(
-        onnxruntime.OrtMemoryInfo("Cpu", kind, 0, place),
-        onnxruntime.OrtArenaCfg({"arena_extend_strategy": _GROW_AS_REQUESTED}),
-    )
+def _turns() -> Semaphore:
+    """All graphs take turns, since a long text's call holds tens of megabytes."""
     return Semaphore(usable_cores())
 
 
 class OnnxGraph:
     def __init__(self, file: Path) -> None:
-        self._turns = _share_memory()
+        self._turns = _turns()
         options = onnxruntime.SessionOptions()
-        options.add_session_config_entry("session.use_env_allocators", "1")
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
+        # The arena hands a thread the blocks that are still in another core's cache, which costs
+        # two cores a quarter of their speed or more. malloc keeps each thread's blocks apart.
+        options.enable_cpu_mem_arena = False
         # Every call has another shape, so a plan cached for each would only grow.
         options.enable_mem_pattern = False
         self._session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
