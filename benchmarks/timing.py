@@ -5,14 +5,15 @@ import platform
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from statistics import median
 from typing import TypeVar
 
 from gistline_models.batching import usable_cores
+from gistline_training.contest import TURNS, in_turns
 
 Key = TypeVar("Key")
 Answerer = Callable[[Sequence[str]], object]
-ROUNDS = 3
 
 
 def seconds(answer: Answerer, texts: Sequence[str]) -> float:
@@ -23,13 +24,13 @@ def seconds(answer: Answerer, texts: Sequence[str]) -> float:
 
 
 def rates(
-    contenders: Mapping[Key, Answerer], texts: Sequence[str], rounds: int = ROUNDS
+    contenders: Mapping[Key, Answerer], texts: Sequence[str], rounds: int = TURNS
 ) -> dict[Key, float]:
-    """Median texts a second. Contenders take turns, so that a slow spell hits them all."""
+    """Median texts a second."""
     for answer in contenders.values():
         answer(texts[:16])
-    times = [{key: seconds(a, texts) for key, a in contenders.items()} for _ in range(rounds)]
-    return {key: len(texts) / median(row[key] for row in times) for key in contenders}
+    times = in_turns({key: partial(seconds, a, texts) for key, a in contenders.items()}, rounds)
+    return {key: len(texts) / taken for key, taken in times.items()}
 
 
 def milliseconds_for_one(answer: Answerer, texts: Sequence[str]) -> float:

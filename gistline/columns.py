@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from gistline.tables.cells import as_text
-from gistline.tables.names import OTHER_NAMES, OWN_NAMES, Role, key_of
+from gistline.tables.names import OTHER_NAMES, OWN_NAMES, Role, is_numbering, key_of
 from gistline.tables.table import Column, Table, as_list
 from gistline_models.errors import GistlineError
 from gistline_models.words import clean
@@ -38,8 +38,7 @@ def _find(table: Table, role: Role, named: Column | None) -> int:
     else:
         exact = [index for index, name in enumerate(table.columns) if name == wanted]
         loose = [i for i, name in enumerate(table.columns) if key_of(name) == key_of(wanted)]
-        numbered = table.columns == list(map(str, range(len(table.columns))))  # from 0, by pandas
-        matches = [] if numbered else exact or loose
+        matches = [] if is_numbering(table.columns) else exact or loose
     titles = [title_of(table, index) for index in matches]
     if len(matches) == 1:
         if named is None and len(table.columns) > 1 and key_of(titles[0]) not in OWN_NAMES[role]:

@@ -14,7 +14,7 @@ from gistline.learning import check_run
 from gistline.tables import open_table
 from gistline.tables.table import Reading
 from gistline_models.errors import GistlineError
-from gistline_models.parts import Width
+from gistline_models.parts import HierarchicalEncoder, Width
 from gistline_models.records import Record, Share
 from gistline_models.results import Count, checked
 from gistline_training.configs import read_config
@@ -56,8 +56,12 @@ def pretrain(
     if kind not in OUTPUTS:
         raise GistlineError(f'Pretrain "embeddings" or an "autoencoder", not "{kind}".')
     checked(_Options, dim=dim, window=window, corruption=corruption, epochs=epochs)
-    if kind == "autoencoder" and dim % 2:
-        raise GistlineError("dim must be even, since each direction gives half.")
+    # Word vectors pass through no recurrent layer, so their size may be odd.
+    own = {"word_dim": dim, "dropout": 0.1}
+    if kind == "autoencoder":
+        own |= {"dim": dim, "word_dropout": 0}  # `corruption` is its noise
+    usual = read_config("classifier", "hierarchical").encoder.model_dump()
+    config = checked(HierarchicalEncoder, **usual | own)
     target = Path(output or OUTPUTS[kind])
     _check_free(target)
     reading = Reading(**file_flags)
@@ -66,9 +70,6 @@ def pretrain(
     if kind == "autoencoder":
         cases, held_out = split_off_dev(cases, "summarizer", seed)
     log.info(f"Pretraining on {len(cases):,} texts")
-    config = read_config("classifier", "hierarchical").encoder
-    assert config.kind == "hierarchical"
-    config = config.model_copy(update={"dim": dim, "word_dim": dim, "dropout": 0.1})
 
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".gistline-") as aside:
         from gistline_training.pretraining import Pretraining
@@ -79,8 +80,7 @@ def pretrain(
         if kind == "embeddings":
             facts = run.embeddings(config, window, made := Path(aside) / "vectors")
         else:
-            clean = config.model_copy(update={"word_dropout": 0})  # `corruption` is its noise
-            facts = run.autoencoder(clean, corruption, [case.text for case in held_out])
+            facts = run.autoencoder(config, corruption, [case.text for case in held_out])
         _check_free(target)
         shutil.move(made, target)
     return {"output": str(target), "texts": len(cases)} | facts

@@ -46,7 +46,7 @@ def sweep(
     check_run(minutes, seed)
     check_task(task)
     chosen = _configs(task, presets)
-    names = {preset: f"{name or f'sweep-{task}'}-{preset}" for preset in chosen}
+    names = {preset: f"{sweep_name(task, name)}-{preset}" for preset in chosen}
     for model_name in names.values():
         versions.check_name(model_name, task)
     if plot is not None:
@@ -67,7 +67,7 @@ def sweep(
         log.info(f"Preset {place} of {len(chosen)}: {preset}")
         lesson = Lesson(examples, held_out, config, goal, seed, minutes)
         entries[preset] = _stored_or_trained(lesson, names[preset])
-    log.info(f"Scoring and timing on {len(tested):,} rows that no model has seen")
+    log.info(f"Scoring and timing on {len(tested):,} rows")
     found = standings({preset: load_folder(e.folder) for preset, e in entries.items()}, tested)
     for preset, entry in entries.items():
         size = sum(file.stat().st_size for file in files_to_answer(entry.folder, entry.manifest))
@@ -77,6 +77,10 @@ def sweep(
         Path(plot).write_text(draw(found), encoding="utf-8")
         log.info(f"The plot is in {plot}")
     return found
+
+
+def sweep_name(task: Task, name: str | None) -> str:
+    return name or f"sweep-{task}"
 
 
 def _configs(task: Task, presets: Sequence[str | Path] | None) -> dict[str, ModelConfig]:

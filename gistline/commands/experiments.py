@@ -51,9 +51,10 @@ def pretrain(as_json: bool, **options: Any) -> None:
 
 
 def sweep(as_json: bool, plot: str | None, **options: Any) -> None:
-    found = gistline.sweep(
-        plot=plot or f"{options['name'] or 'sweep-' + options['task']}.svg", **options
-    )
+    from gistline.sweeping import sweep_name  # slow to import, and `presets` needs none of it
+
+    plot = plot or f"{sweep_name(options['task'], options['name'])}.svg"
+    found = gistline.sweep(plot=plot, **options)
     if as_json:
         print(json.dumps(found))
         return

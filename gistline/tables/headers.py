@@ -9,7 +9,7 @@ from typing import Any
 
 from gistline.notices import some_of
 from gistline.tables.cells import as_text
-from gistline.tables.names import KNOWN, key_of
+from gistline.tables.names import KNOWN, is_numbering, key_of
 from gistline.tables.table import Reading
 from gistline_models.errors import GistlineError
 
@@ -78,7 +78,7 @@ def _is_data(key: str) -> bool:
 def guess_header(file: Path, sample: Sample) -> int:
     place = _first_full(sample)
     number, keys = sample[place]
-    if len(keys) > 1 and keys == list(map(str, range(len(keys)))):  # as pandas saves no names
+    if len(keys) > 1 and is_numbering(keys):
         return number
     if _recurs(sample, place) or any(map(_is_data, keys)):
         return 0

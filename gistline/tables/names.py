@@ -44,5 +44,10 @@ OTHER_NAMES: dict[Role, list[str]] = {
 KNOWN = {name for names in (*OWN_NAMES.values(), *OTHER_NAMES.values()) for name in names}
 
 
+def is_numbering(names: list[str]) -> bool:
+    """As pandas heads columns that have no names: from 0."""
+    return names == list(map(str, range(len(names))))
+
+
 def key_of(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name[:500]).casefold().split())

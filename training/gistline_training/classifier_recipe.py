@@ -15,8 +15,8 @@ from gistline_models.pieces import PieceReader
 from gistline_models.tiers import Tier, kinds_in
 from gistline_training.calibration import ENOUGH_ROWS, calibrate
 from gistline_training.classifier_learner import ClassifierLearner, ScratchClassifierLearner
-from gistline_training.examples import Case, LabelGoal
-from gistline_training.job import Job, Trained, thinned
+from gistline_training.examples import Case, LabelGoal, thinned
+from gistline_training.job import Job, Trained
 from gistline_training.label_learner import LabelLearner
 from gistline_training.labelled import Labelled, label_names
 from gistline_training.origins import BertOrigin, Origin

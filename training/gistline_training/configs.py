@@ -18,11 +18,11 @@ Fields = dict[str, Any]
 def presets() -> dict[str, Fields]:
     """Each one's `task`, and `about`: the comment that opens its file."""
     return {
-        file.stem: {
-            "task": _resolved(_read_yaml(file), None)["task"],
-            "about": file.read_text(encoding="utf-8").splitlines()[0].removeprefix("# "),
+        name: {
+            "task": _preset(name)["task"],
+            "about": (PRESETS / f"{name}.yaml").read_text("utf-8").split("\n")[0].lstrip("# "),
         }
-        for file in sorted(PRESETS.glob("*.yaml"), key=lambda file: file.stem)
+        for name in _preset_names()
     }
 
 
@@ -37,9 +37,10 @@ def read_config(task: Task, preset: str | None = None, file: Path | None = None)
     if own.get("task", task) != task:
         raise GistlineError(f"{file} describes a {own['task']}, not a {task}.")
     base = own.get("extends") or DEFAULT_PRESETS[task]
-    if base not in (fitting := presets_for(task)):
-        raise GistlineError(f'No {task} preset "{base}". The presets: {", ".join(fitting)}.')
-    return _validated(_resolved(own, base), f"{file} is not a valid config")
+    if base not in _preset_names() or _preset(base)["task"] != task:
+        fitting = ", ".join(presets_for(task))
+        raise GistlineError(f'No {task} preset "{base}". The presets: {fitting}.')
+    return _validated(_extended(base, own), f"{file} is not a valid config")
 
 
 def with_start(config: ModelConfig, encoder: str | None, embeddings: str | None) -> ModelConfig:
@@ -64,11 +65,17 @@ def _validated(fields: Fields, complaint: str) -> ModelConfig:
         raise GistlineError(f"{complaint}: {describe(error)}") from None
 
 
-def _resolved(fields: Fields, default_base: str | None) -> Fields:
-    base = fields.pop("extends", None) or default_base
-    if base is None:
-        return fields
-    return _laid_over(_resolved(_read_yaml(PRESETS / f"{base}.yaml"), None), fields)
+def _preset_names() -> list[str]:
+    return sorted(file.stem for file in PRESETS.glob("*.yaml"))
+
+
+def _preset(name: str) -> Fields:
+    own = _read_yaml(PRESETS / f"{name}.yaml")
+    return _extended(own["extends"], own) if "extends" in own else own
+
+
+def _extended(base: str, own: Fields) -> Fields:
+    return _laid_over(_preset(base), {key: own[key] for key in own if key != "extends"})
 
 
 def _laid_over(fields: Any, changes: Any) -> Any:

@@ -1,24 +1,27 @@
 """Scores and times several models on the same rows, side by side."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from statistics import median
-from typing import Any
+from typing import Any, TypeVar
 
 from gistline_models.classifier import Classifier
 from gistline_models.summarizer import Summarizer
 from gistline_training.evaluation import evaluate
-from gistline_training.examples import Case
+from gistline_training.examples import Case, thinned
 from gistline_training.summary_scores import SummaryScorecard
 
 TURNS, WARMING_TEXTS = 3, 16
 TIMED_CHARACTERS = 200_000
 
+Key = TypeVar("Key")
 Models = Mapping[str, Summarizer | Classifier]
 
 
 def standings(models: Models, cases: Sequence[Case]) -> dict[str, Any]:
-    rates = _rates(models, [case.text for case in cases])
+    timed = [case.text for case in thinned(cases, TIMED_CHARACTERS)]
+    rates = in_turns({name: partial(_rate, model, timed) for name, model in models.items()})
     results = {}
     for name, model in models.items():
         card = evaluate(model, cases)
@@ -30,16 +33,15 @@ def standings(models: Models, cases: Sequence[Case]) -> dict[str, Any]:
     return {"rows": len(cases), "baseline": baseline, "presets": results}
 
 
-def _rates(models: Models, texts: Sequence[str]) -> dict[str, float]:
-    """Models take turns, so that a slow spell of the machine hits them all."""
-    texts = texts[:: 1 + sum(map(len, texts)) // TIMED_CHARACTERS]
+def in_turns(timers: Mapping[Key, Callable[[], float]], turns: int = TURNS) -> dict[Key, float]:
+    """Each one's median. They take turns, so that a slow spell of the machine hits them all."""
+    rounds = [{key: timer() for key, timer in timers.items()} for _ in range(turns)]
+    return {key: median(one[key] for one in rounds) for key in timers}
 
-    def rate(model: Summarizer | Classifier) -> float:
-        model.answer(texts[:WARMING_TEXTS])
-        model.reader.forget()
-        started = time.perf_counter()
-        model.answer(texts)
-        return len(texts) / (time.perf_counter() - started)
 
-    turns = [{name: rate(model) for name, model in models.items()} for _ in range(TURNS)]
-    return {name: median(turn[name] for turn in turns) for name in models}
+def _rate(model: Summarizer | Classifier, texts: Sequence[str]) -> float:
+    model.answer(texts[:WARMING_TEXTS])
+    model.reader.forget()
+    started = time.perf_counter()
+    model.answer(texts)
+    return len(texts) / (time.perf_counter() - started)

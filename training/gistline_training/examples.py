@@ -5,7 +5,7 @@ import json
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from gistline_models.config import Task
 from gistline_models.words import clean
@@ -31,6 +31,14 @@ class LabelGoal(NamedTuple):
     multi_label: bool = False
     precision: float | None = None
     separator: str | None = None  # of the labels in a cell
+
+
+Row = TypeVar("Row", Example, Case)
+
+
+def thinned(rows: Sequence[Row], characters: int) -> Sequence[Row]:
+    """Evenly spaced rows, with about so many characters at most."""
+    return rows[:: 1 + sum(len(row.text) for row in rows) // characters]
 
 
 def as_cases(examples: Sequence[Example]) -> list[Case]:

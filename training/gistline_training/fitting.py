@@ -13,8 +13,9 @@ from gistline_models.batching import usable_cores
 from gistline_models.errors import GistlineError
 from gistline_models.memory import keep_freed_memory
 from gistline_training.checkpoints import Checkpoints
+from gistline_training.examples import Row
 from gistline_training.hardware import has_native_bf16
-from gistline_training.learner import Learner, Report, Row
+from gistline_training.learner import Learner, Report
 from gistline_training.resuming import Resuming
 from gistline_training.schedule import Budget, Diverged, Schedule
 from gistline_training.team import Team

@@ -12,9 +12,10 @@ from gistline_models.graphs import Graph, OnnxGraph
 from gistline_models.manifest import WEIGHTS
 from gistline_models.summarizer import Summarizer
 from gistline_training.checkpoints import Checkpoints, Terms
+from gistline_training.examples import Row, thinned
 from gistline_training.export import export
 from gistline_training.fitting import Fitted, fit
-from gistline_training.learner import Learner, Report, Row
+from gistline_training.learner import Learner, Report
 from gistline_training.schedule import Budget
 from gistline_training.team import Team
 
@@ -31,10 +32,6 @@ class Trained(NamedTuple):
     model: Summarizer | Classifier
     fitted: Fitted
     fields: dict[str, Any]  # of the manifest
-
-
-def thinned(rows: Sequence[Row], characters: int) -> Sequence[Row]:
-    return rows[:: 1 + sum(len(row.text) for row in rows) // characters]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count, islice
-from typing import Generic, TypeVar
+from typing import Generic
 
 import torch
 from pytorch_lightning import LightningModule
@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from gistline_models.batching import Arrays
 from gistline_models.config import TrainingConfig
-from gistline_training.examples import Case, Example
+from gistline_training.examples import Row
 from gistline_training.stages import Stage
 
 # Long texts get smaller batches, which bounds memory.
@@ -20,7 +20,6 @@ PIECES_PER_ROW = 128
 EPOCHS_TIMES_ROOT_PIECES, FEWEST_EPOCHS, MOST_EPOCHS = 1500, 2, 8
 
 Report = Callable[[str], None]
-Row = TypeVar("Row", Example, Case)
 
 
 class Learner(LightningModule, ABC, Generic[Row]):

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from gistline_models.config import SummarizerConfig
 from gistline_models.facts import unsupported
 from gistline_models.manifest import VOCABULARY
-from gistline_training.examples import Case, as_examples
-from gistline_training.job import Job, Trained, thinned
+from gistline_training.examples import Case, as_examples, thinned
+from gistline_training.job import Job, Trained
 from gistline_training.learner import Report
 from gistline_training.origins import BertOrigin, Origin
 from gistline_training.pointer_learner import PointerLearner
