@@ -8,6 +8,7 @@ from threading import Semaphore
 import onnxruntime
 
 from gistline_models.batching import Arrays, usable_cores
+from gistline_models.memory import reuse_freed_memory
 
 Graph = Callable[[Arrays], Arrays]
 
@@ -24,6 +25,7 @@ def _turns() -> Semaphore:
 class OnnxGraph:
     def __init__(self, file: Path) -> None:
         self._turns = _turns()
+        reuse_freed_memory()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3

@@ -4,6 +4,7 @@ import ctypes
 import platform
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+LARGEST_TENSOR = 2**24
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
@@ -12,6 +13,15 @@ def keep_freed_memory() -> None:
     if _GLIBC:
         for setting in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
             _GLIBC.mallopt(setting, 2**30)
+
+
+def reuse_freed_memory() -> None:
+    """Spares each call of a graph from faulting its tensors back in, which can triple its time.
+
+    glibc keeps up to twice the largest block that was freed so far. Unlike `mallopt`, this
+    overrides no setting of the program that imports gistline.
+    """
+    bytes(LARGEST_TENSOR)
 
 
 def return_freed_memory() -> None:

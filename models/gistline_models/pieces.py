@@ -1,7 +1,8 @@
 """Turns texts into the word pieces that an encoder reads, up to its window."""
 
+import sys
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, chain, repeat
@@ -9,6 +10,9 @@ from pathlib import Path
 
 import numpy as np
 from tokenizers import AddedToken, Tokenizer
+from tokenizers.models import WordPiece
+from tokenizers.normalizers import BertNormalizer
+from tokenizers.pre_tokenizers import BertPreTokenizer
 
 from gistline_models.errors import GistlineError
 from gistline_models.passages import Passages
@@ -33,6 +37,16 @@ class WordReading:
     first_pieces: list[int]  # Chinese words may share one
 
 
+def _folding(tokenizer: Tokenizer) -> Callable[[str], str] | None:
+    """All that a stock BERT tokenizer does to a plain word before it looks it up."""
+    steps = tokenizer.normalizer, tokenizer.pre_tokenizer, tokenizer.model
+    if tuple(map(type, steps)) != (BertNormalizer, BertPreTokenizer, WordPiece):
+        return None
+    if not all(added.special for added in tokenizer.get_added_tokens_decoder().values()):
+        return None
+    return str.lower if tokenizer.normalizer.lowercase else str
+
+
 class PieceReader:
     def __init__(self, tokenizer_file: Path, window: int) -> None:
         self.window = window
@@ -41,6 +55,7 @@ class PieceReader:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # "[PAD]" in a text is plain text
+        self._fold = _folding(self._tokenizer)
         self._tokenizer.add_tokens([AddedToken(PARTING, normalized=False)])
         self.forget()
 
@@ -103,7 +118,10 @@ class PieceReader:
         """Of these words and of recent ones, since a small batch has few repeats of its own."""
         known = self._remembered
         new = [word for word in words if word not in known]
-        known.update(zip(new, self._packed(new), strict=True))
+        whole = self._whole_pieces(new)
+        rest = [word for word in new if word not in whole]
+        known.update(whole)
+        known.update(zip(rest, self._packed(rest), strict=True))
         self._remembered_characters += sum(map(len, new))
         if self._remembered_characters > REMEMBERED_CHARACTERS:
             self.forget()
@@ -113,6 +131,15 @@ class PieceReader:
         # A new dict, since other threads may be reading the old one.
         self._remembered: dict[str, bytes] = {}
         self._remembered_characters = 0
+
+    def _whole_pieces(self, words: list[str]) -> dict[str, bytes]:
+        """Of the plain words that are one piece. Looking one up is far cheaper than tokenizing."""
+        if self._fold is None:
+            return {}
+        plain = [word for word in words if word.isalnum() and word.isascii()]
+        pieces = map(self._tokenizer.token_to_id, map(self._fold, plain))
+        found = zip(plain, pieces, strict=True)
+        return {word: piece.to_bytes(8, sys.byteorder) for word, piece in found if piece}
 
     def _packed(self, words: list[str]) -> list[bytes]:
         """Each word's pieces, as the bytes of int64s."""

@@ -11,6 +11,7 @@ from tokenizers import Tokenizer
 import gistline
 from gistline_models.classifier import passing
 from gistline_models.passages import Passages, Windows
+from gistline_models.pieces import PieceReader
 from gistline_models.starters import STARTERS
 from gistline_models.tiers import Tier
 from gistline_models.words import clean
@@ -26,6 +27,19 @@ AWKWARD = st.text("ab.'é\u0301 \u00a0\n\x00\x1b[m\u200b列🙂") | st.text()
 def test_reading_word_by_word_gives_the_tokenizers_own_pieces(classifier, texts):
     expected = [TOKENIZER.encode(clean(text), add_special_tokens=False).ids for text in texts]
     assert [row.tolist() for row in classifier.reader.read(texts).rows()] == expected
+
+
+@pytest.mark.parametrize("change", ["cased", "added piece"])
+def test_another_tokenizer_is_followed_too(change, tmp_path):
+    tokenizer = Tokenizer.from_str(TOKENIZER.to_str())
+    if change == "cased":
+        tokenizer.normalizer.lowercase = False
+    else:
+        tokenizer.add_tokens(["ard"])
+    tokenizer.save(str(file := tmp_path / "tokenizer.json"))
+    [pieces] = PieceReader(file, 64).read([text := "Card card 12"]).rows()
+    assert pieces.tolist() == tokenizer.encode(text, add_special_tokens=False).ids
+    assert pieces.tolist() != TOKENIZER.encode(text, add_special_tokens=False).ids
 
 
 @given(st.lists(st.integers(1, 90), min_size=1, max_size=4), st.integers(4, 20))
@@ -51,7 +65,7 @@ def test_reading_a_few_windows_a_call_equals_reading_all_at_once(classifier):
     encoder = classifier.cascade.tiers[-1]
     passages = classifier.reader.read([" ".join(NEWS_TEXTS * 2) + " Please change my PIN." * 20])
     at_once = encoder.graph(encoder.windows.arrays(passages))["logits"]
-    np.testing.assert_allclose(encoder.consult(passages, threads=1).logits, at_once, atol=0.1)
+    np.testing.assert_allclose(encoder.embed(passages, threads=1).logits, at_once, atol=0.1)
 
 
 def test_the_student_keeps_a_plain_text_and_hands_over_a_doubtful_one(classifier):
