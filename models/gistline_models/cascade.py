@@ -19,7 +19,8 @@ class Verdict(NamedTuple):
 
 def mixed(logits: Sequence[Floats], setting: TierCalibration) -> Floats:
     total = sum(weight * one for weight, one in zip(setting.weights, logits, strict=True))
-    return total + np.array(setting.biases or 0, dtype=np.float32)
+    total = total + np.array(setting.biases or 0, dtype=np.float32)
+    return np.where(total > 0, total * setting.upper_slope, total) if setting.upper_slope else total
 
 
 def chances_from(logits: Floats, multi_label: bool) -> Floats:

@@ -1,17 +1,16 @@
 """How far a text lies from the training texts, by several measures."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Self
 
 import numpy as np
 
 from gistline_models.batching import Arrays
 from gistline_models.passages import Floats, Integers
+from gistline_models.stored_arrays import StoredArrays
 
 
 @dataclass(frozen=True)
-class Familiarity:
+class Familiarity(StoredArrays):
     """A view is one pooled state of a network. A table scores each piece for how odd it is."""
 
     whitenings: Floats  # [view, direction, dim]
@@ -32,14 +31,6 @@ class Familiarity:
     def by_wording(self, arrays: Arrays) -> Floats:
         pieces, mask = (arrays[n].reshape(len(arrays[n]), -1) for n in ("pieces", "piece_mask"))
         return ((self.tables.take(pieces, axis=1) * mask).sum(axis=2) / mask.sum(axis=1)).T
-
-    def write(self, file: Path) -> None:
-        np.savez_compressed(file, **vars(self))
-
-    @classmethod
-    def read(cls, file: Path) -> Self:
-        with np.load(file, allow_pickle=False) as arrays:
-            return cls(**arrays)
 
 
 def unit(states: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from gistline_models import manifest as files
@@ -13,6 +14,7 @@ from gistline_models.familiarity import Familiarity
 from gistline_models.graphs import Graph, OnnxGraph
 from gistline_models.pieces import PieceReader
 from gistline_models.probes import check_probes
+from gistline_models.prototypes import Prototypes
 from gistline_models.summarizer import Summarizer
 from gistline_models.tiers import Tier, from_format_2, kinds_in
 from gistline_models.vocabulary import Vocabulary
@@ -56,6 +58,8 @@ def _assemble(
             tiers.append(
                 Tier(kind, graph, kind.windows(config.encoder.window, reader), familiarity)
             )
+        if files.PROTOTYPES in manifest.checksums:
+            tiers[-1] = replace(tiers[-1], prototypes=Prototypes.read(folder / files.PROTOTYPES))
         cascade = Cascade(tiers, manifest.calibration or files.Calibration())
         return Classifier(manifest.tag, reader, manifest.labels, cascade, threads)
     assert manifest.style

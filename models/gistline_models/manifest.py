@@ -11,11 +11,12 @@ from gistline_models.config import EncoderShape, ModelConfig
 from gistline_models.errors import GistlineError
 from gistline_models.records import Record, read_versioned
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 MANIFEST = "manifest.json"
 TOKENIZER = "tokenizer.json"
 VOCABULARY = "vocabulary.json"
 WEIGHTS = "weights.safetensors"
+PROTOTYPES = "prototypes.npz"
 ENCODE_GRAPH = "encode.onnx"
 STEP_GRAPH = "step.onnx"
 
@@ -50,6 +51,7 @@ class TierCalibration(Record):
 
     weights: list[float]  # of the logits of each tier so far
     biases: list[float] | None = None  # of each label
+    upper_slope: float | None = None  # scales the logits above zero, in a multi-label model
     strange_above: list[float]  # for each measure of distance from the training texts
 
 

@@ -12,6 +12,7 @@ from gistline_models.familiarity import Familiarity
 from gistline_models.graphs import Graph
 from gistline_models.passages import SENTENCE_MARKS, Floats, Integers, Passages, Sentences, Windows
 from gistline_models.pieces import PieceReader
+from gistline_models.prototypes import Prototypes
 
 Keep = Callable[[Arrays, Arrays], list[Floats]]  # of a call's inputs and outputs
 
@@ -61,10 +62,11 @@ class Tier:
     graph: Graph
     windows: Windows
     familiarity: Familiarity | None = None
+    prototypes: Prototypes | None = None
 
     def consult(self, passages: Passages, threads: int) -> Opinion:
         def opinion(arrays: Arrays, outputs: Arrays) -> list[Floats]:
-            logits = outputs["logits"]
+            logits = self._logits(outputs)
             if self.familiarity is None:
                 return [logits, np.zeros((len(logits), 0))]
             labels = logits.argmax(axis=1)
@@ -79,10 +81,20 @@ class Tier:
         """Of texts that are already cut into windows. A window that several share is read once."""
         distinct = {window.tobytes(): window for windows in variants for window in windows}
         passages = Passages.of(list(distinct.values()))
-        logits, attention = self._run(passages, threads, _taking("logits", "log_attention"))
+        names = ["log_attention", "logits", *["states"] * bool(self.prototypes)]
+        attention, *outputs = self._run(passages, threads, _taking(*names))
         rows = {key: row for row, key in enumerate(distinct)}
-        own = ([rows[window.tobytes()] for window in windows] for windows in variants)
-        return np.array([_shares(attention[rows]) @ logits[rows] for rows in own])
+        own = [[rows[window.tobytes()] for window in windows] for windows in variants]
+        pooled = (
+            np.array([np.tensordot(_shares(attention[rows]), output[rows], 1) for rows in own])
+            for output in outputs
+        )
+        return self._logits(dict(zip(names[1:], pooled, strict=True)))
+
+    def _logits(self, outputs: Arrays) -> Floats:
+        if self.prototypes is None:
+            return outputs["logits"]
+        return self.prototypes.joined(outputs["logits"], outputs["states"][:, -1])
 
     def _run(self, passages: Passages, threads: int, keep: Keep) -> list[Floats]:
         def run(rows: Integers) -> list[Floats]:

@@ -36,7 +36,7 @@ def test_a_format_2_classifier_gives_the_answers_that_it_gave():
 
 
 @pytest.mark.parametrize(
-    "manifest", sorted(ROOT.glob("tests/format[34]/*/manifest.json")), ids=lambda m: m.parent.name
+    "manifest", sorted(ROOT.glob("tests/format[345]/*/manifest.json")), ids=lambda m: m.parent.name
 )
 def test_each_kind_gives_the_answers_that_it_gave(manifest):
     folder = manifest.parent

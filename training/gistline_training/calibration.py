@@ -50,10 +50,9 @@ def calibrate(
     for depth in range(1, len(tiers) + 1):
         raw = [opinion.logits for opinion in opinions[:depth]]
         usual = [scale / depth for scale in scales[:depth]]
-        weights, biases = _fit_mix(raw, truth, usual, dev.multi_label)
+        mix = _fit_mix(raw, truth, usual, dev.multi_label)
         share = STRANGE if depth == len(tiers) and not dev.multi_label else PLAINLY_STRANGE
-        limit = limits(depth - 1, share)
-        settings.append(TierCalibration(weights=weights, biases=biases, strange_above=limit))
+        settings.append(mix.model_copy(update={"strange_above": limits(depth - 1, share)}))
         logits.append(mixed(raw, settings[-1]))
 
     lines = label_thresholds(chances_from(logits[-1], True), truth) if dev.multi_label else None
@@ -73,14 +72,16 @@ def calibrate(
 
 def _fit_mix(
     logits: Sequence[Floats], truth: Floats, usual: list[float], multi_label: bool
-) -> tuple[list[float], list[float]]:
+) -> TierCalibration:
     """Temperature scaling (Guo et al. 2017) for each tier, and a bias for each label.
 
     Few rows move the weights little from `usual`. A bias moves only where its label is given
-    several rows too often or too seldom, as a catch-all label is.
+    several rows too often or too seldom, as a catch-all label is. Most of a multi-label model's
+    logits are far below zero and would set the scale alone, so those above it get their own.
     """
     stacked, targets = torch.tensor(np.stack(logits, axis=2)), torch.tensor(truth)
     stretches = torch.zeros(len(usual), requires_grad=True)
+    bend = torch.zeros(1, requires_grad=True)
     biases = torch.zeros(truth.shape[1], requires_grad=True)
     error = functional.binary_cross_entropy_with_logits if multi_label else functional.cross_entropy
 
@@ -88,13 +89,21 @@ def _fit_mix(
         return torch.tensor(usual) * stretches.exp()
 
     def loss() -> Tensor:
-        total = error(stacked @ weights() + biases, targets, reduction="sum")
-        total += STRETCH_PENALTY * stretches.square().sum()
+        sums = stacked @ weights() + biases
+        if multi_label:
+            sums = sums + sums.relu() * bend.expm1()
+        total = error(sums, targets, reduction="sum")
+        total += STRETCH_PENALTY * (stretches.square().sum() + bend.square().sum())
         total += ROWS_TO_MOVE_A_BIAS * (biases.square() + 1e-3).sqrt().sum()
         return total / (len(truth) + 1)
 
-    minimize(loss, [stretches, biases])
-    return weights().tolist(), [round(bias, 3) for bias in biases.tolist()]
+    minimize(loss, [stretches, bend, biases])
+    return TierCalibration(
+        weights=weights().tolist(),
+        biases=[round(bias, 3) for bias in biases.tolist()],
+        upper_slope=bend.exp().item() if multi_label else None,
+        strange_above=[],
+    )
 
 
 def _regrets(student: Floats, both: Floats, lines: list[float] | None) -> Floats:

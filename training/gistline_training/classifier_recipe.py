@@ -11,10 +11,12 @@ from gistline_models.cascade import Cascade
 from gistline_models.classifier import Classifier
 from gistline_models.config import ClassifierConfig, StudentConfig
 from gistline_models.errors import GistlineError
+from gistline_models.manifest import PROTOTYPES
 from gistline_models.pieces import PieceReader
-from gistline_models.tiers import Tier, kinds_in
+from gistline_models.tiers import ENCODER, Tier, kinds_in
 from gistline_training.calibration import ENOUGH_ROWS, calibrate
 from gistline_training.classifier_learner import ClassifierLearner, ScratchClassifierLearner
+from gistline_training.clustering import learn_prototypes
 from gistline_training.examples import Case, LabelGoal, thinned
 from gistline_training.job import Job, Trained
 from gistline_training.label_learner import LabelLearner
@@ -29,6 +31,7 @@ CALIBRATION_CHARACTERS = 2_000_000
 # Of a time budget: the student's share and its bounds, and the share of that which goes to lessons.
 STUDENT_SHARE, STUDENT_SECONDS, LESSONS_SHARE = 0.25, (15, 60), 0.4
 LEAST_STUDENT_SECONDS = 9
+PROTOTYPE_PIECES, PROTOTYPE_SHARE, EMBEDDED_PIECES_PER_SECOND = 400_000, 0.05, 20_000
 
 
 def train_classifier(
@@ -57,11 +60,17 @@ def train_classifier(
         learner = ClassifierLearner(config, origin, data)
     else:
         learner = ScratchClassifierLearner(config, origin, data)
-    fitted = job.fit(learner, dev if len(dev) >= ENOUGH_ROWS else [], len(dev), student_seconds)
+    sample = _prototype_pieces(job, config, data)
+    seconds_after = student_seconds + sample / EMBEDDED_PIECES_PER_SECOND
+    fitted = job.fit(learner, dev if len(dev) >= ENOUGH_ROWS else [], len(dev), seconds_after)
     tiers = [_as_tier(job, learner)]
     table = learner.network.get_parameter("encoder.pieces.weight").data
+    prototypes = learn_prototypes(tiers[0], data, sample) if sample else None
     if config.student:
         tiers.insert(0, _distil(job, config.student, tiers[0], table, data))
+    if prototypes:
+        prototypes.write(job.folder / PROTOTYPES)
+        tiers[-1] = replace(tiers[-1], prototypes=prototypes)
     if len(kinds_in(config)) < len(tiers):
         (job.folder / tiers.pop().kind.graph_file).unlink()
     else:
@@ -79,6 +88,16 @@ def train_classifier(
     calibration = calibrate(tiers, held_out, unseen_distances, goal.precision, job.report)
     model = Classifier("training", reader, labels, Cascade(tiers, calibration))
     return Trained(model, fitted, {"labels": labels, "calibration": calibration})
+
+
+def _prototype_pieces(job: Job, config: ClassifierConfig, data: Labelled) -> int:
+    """How much of the training text to cluster: none where no prototypes are stored."""
+    if data.multi_label or kinds_in(config)[-1] != ENCODER:
+        return 0
+    seconds = PROTOTYPE_SHARE * 60 * (job.terms.minutes or math.inf)
+    return int(
+        min(seconds * EMBEDDED_PIECES_PER_SECOND, PROTOTYPE_PIECES, data.passages.lengths.sum())
+    )
 
 
 def _distil(job: Job, config: StudentConfig, teacher: Tier, table: Tensor, data: Labelled) -> Tier:
