@@ -92,5 +92,6 @@ def hard_files(root: Path, work: Path) -> str:
     emotions = Run.on(root, work, "goemotions")
     scores = gistline.evaluate(emotions.entry().folder, emotions.file("test"))
     found = f"Macro-F1 {scores['macro_f1']}, micro-F1 {scores['micro_f1']}"
+    found += f". The top label's calibration error: {scores['ece']:.3f}"
     rows.append(["goemotions, multi-label", found])
     return table(["File", "Result"], rows)

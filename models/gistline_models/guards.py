@@ -7,10 +7,11 @@ import numpy as np
 
 from gistline_models import ties
 from gistline_models.facts import only_copied
-from gistline_models.lexicon import NAME_PREFIXES, family
+from gistline_models.lexicon import DANGLERS, NAME_PREFIXES, family, remembered
 from gistline_models.search import Flags, Ids, Step
 from gistline_models.source_index import SourceIndex, per_hypothesis
 from gistline_models.vocabulary import END, RESERVED, UNKNOWN, Vocabulary
+from gistline_models.words import has_chinese
 
 BRACKETS = ["()", "[]", '""', "\u201c\u201d", "\u00ab\u00bb", "\uff08\uff09", "\u300a\u300b"]
 _PAIRS = [*BRACKETS, ("``", "''"), ("-lrb-", "-rrb-")]
@@ -57,6 +58,35 @@ class SourceGuard:
     def forbids(self, step: Step) -> Flags:
         absent = step.read(self._index.places, step.words) == self._index.length
         return absent & (step.words >= self._free)
+
+
+@remembered
+def _is_bound(key: str) -> bool:
+    return has_chinese(key) and key not in DANGLERS
+
+
+@lru_cache(maxsize=8)
+def _bound_words(vocabulary: Vocabulary) -> Flags:
+    return np.array([_is_bound(word.text) for word in vocabulary.words])
+
+
+class FragmentGuard:
+    """A Chinese character is copied with a neighbour. Alone among others, it can spell a name."""
+
+    def __init__(self, index: SourceIndex) -> None:
+        self._index = index
+        self._bound = index.table(_bound_words(index.vocabulary))
+        bound = [list(map(_is_bound, source.keys)) for source in index.sources]
+        self._bound[index.rows, index.word_ids] = index.by_position(bound)
+
+    @staticmethod
+    def concerns(index: SourceIndex) -> bool:
+        in_sources = (has_chinese("".join(source.keys)) for source in index.sources)
+        return bool(_bound_words(index.vocabulary).any()) or any(in_sources)
+
+    def forbids(self, step: Step) -> Flags:
+        alone = step.read(self._bound, step.last) & ~self._index.just_continued(step)
+        return alone & ~self._index.continues(step, context=1)
 
 
 class _Marks(NamedTuple):

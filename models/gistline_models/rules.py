@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from gistline_models.features import Features
-from gistline_models.guards import FactGuard, LoopGuard, SourceGuard
+from gistline_models.guards import FactGuard, FragmentGuard, LoopGuard, SourceGuard
 from gistline_models.lengths import Goal, LengthRule
 from gistline_models.manifest import Style
 from gistline_models.search import Ids, Scores, Step
 from gistline_models.source_index import SourceIndex
+
+Guard = LoopGuard | FactGuard | FragmentGuard | SourceGuard
 
 
 class SummaryRules:
@@ -23,9 +25,11 @@ class SummaryRules:
     ) -> None:
         self.offered = index.offered
         self.features = Features(index, style, salience)
-        self._guards: list[LoopGuard | FactGuard | SourceGuard] = [LoopGuard(index)]
+        self._guards: list[Guard] = [LoopGuard(index)]
         if guarded:
             self._guards.append(FactGuard(index))
+        if guarded and FragmentGuard.concerns(index):
+            self._guards.append(FragmentGuard(index))
         free = 0 if style.extractive else style.free_words if guarded else None
         if free is not None:
             self._guards.append(SourceGuard(index, free))

@@ -70,6 +70,12 @@ class SourceIndex:
             step.known["continues", context] = run < self.length
         return step.known["continues", context]
 
+    def just_continued(self, step: Step) -> Flags:
+        """Whether the source has the last two words side by side."""
+        recent = step.read(self.places, step.history[:, :, -2:])
+        pairs = self._runs[0][step.texts[:, None, None], recent[:, :, :1], recent[:, :, -1:]]
+        return pairs < self.length
+
     @cached_property
     def _runs(self) -> list[NDArray[np.int16]]:
         """A trie, a table a level: [source, run of words, place of the next word] to a longer run.

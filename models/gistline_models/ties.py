@@ -66,6 +66,8 @@ def sides(key: str) -> tuple[int, int]:
         left |= COUNTING
     if family(key) & lexicon.NEGATING:
         right |= NEGATING
+    if key == "n't":  # of a tokenized text, where it completes the word before it
+        left |= TRAILING
     if key in lexicon.NAME_PREFIXES:
         right |= NAME_HEAD
     if key in lexicon.COMPOUND_HEADS:

@@ -11,7 +11,8 @@ _INVISIBLE = re.compile(r"[\u00ad\u200b\u2060\ufeff]|\x1b\[[\d;]*m")  # and term
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]{2,}|[^\S \u00a0\u202f]|[\x00-\x1f\x7f-\x9f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
-UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
+_HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
+UNSPACED = f"\u3040-\u30ff{_HAN}"
 _CLOSERS = (
     ",.;:!?)\\]}\u2026\u201d\u2019\u00bb\u3001\u3002\uff0c\uff1b\uff1a\uff01\uff1f\uff09\u300b"
 )
@@ -36,6 +37,7 @@ _WORD = re.compile(
 _LEANS_LEFT = re.compile(f"[{_CLOSERS}\"'{UNSPACED}]")
 _LEANS_RIGHT = re.compile(f"[{_OPENERS}\"'`]+")
 _IDEOGRAPH = re.compile(f"[{UNSPACED}]")
+_CHINESE = re.compile(f"[{_HAN}]")
 _VISIBLE = re.compile(r"[^\s\x00-\x1f\x7f-\x9f]")
 _LETTER = re.compile(r"\w")
 _COUNTED = re.compile(f"[{UNSPACED}][{_CLOSERS}]*|[^\\s{UNSPACED}]+")
@@ -102,6 +104,10 @@ def words_of(parts: list[str]) -> list[Word]:
 
 def is_ideograph(word: str) -> bool:
     return _IDEOGRAPH.match(word) is not None
+
+
+def has_chinese(text: str) -> bool:
+    return not text.isascii() and _CHINESE.search(text) is not None
 
 
 def spans_in(original: str, words: list[Word]) -> list[tuple[int, int]]:

@@ -94,6 +94,8 @@ CASES = [
     ("Some users cannot log in", ["users cannot log in"], []),
     ('He called it "a fair deal" (again) now', ['"a fair deal"'], ['it "a fair', "again) now"]),
     ("共有三十名患者未见好转", ["三十名患者", "患者未见好转"], ["十名患者", "患者见好转"]),
+    ("工程中的激光成像雷达研究", ["激光雷达", "工程的研究"], ["激光研雷达", "工程中究", "激雷达"]),
+    ("he will appeal but wo n't stand", ["he wo n't stand"], ["he will n't stand"]),
 ]
 
 
