@@ -51,7 +51,7 @@ class LabelOptions(Record):
 Options = TypeVar("Options", bound=Record)
 
 
-def checked(kind: type[Options], **values: object) -> Options:
+def checked(kind: type[Options], /, **values: object) -> Options:
     try:
         return kind.model_validate(values)
     except ValidationError as error:
