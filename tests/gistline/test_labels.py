@@ -104,6 +104,7 @@ def test_a_sorted_lopsided_file_trains_a_cascade_that_knows_strangers(train, cap
     calibration = gistline.show_model(tag)["calibration"]
     assert (calibration["supported"], calibration["precision"]) == (True, 0.95)
     assert calibration["hand_over"]["dev_share"] < 0.4
+    assert gistline.load(tag).cascade.tiers[-1].prototypes
 
     new = tickets(1, 90)
     texts = [row["text"] for row in new] + [rows[-1]["text"], "qzx vvk", "δέμα άργησε"]

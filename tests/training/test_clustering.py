@@ -8,6 +8,7 @@ import pytest
 import gistline
 from gistline_models.tiers import Embedding
 from gistline_training.clustering import learn_prototypes
+from tests.support import ROOT
 
 
 def prototypes_of(states, labels, count):
@@ -50,8 +51,12 @@ def test_too_few_rows_still_give_numbers(labels):
     assert np.isfinite(found.joined(np.zeros((len(labels), 3)), states)).all()
 
 
-def test_a_trained_classifier_answers_with_them(desk):
-    model = gistline.load(desk)
+def test_a_small_file_gives_none(desk):
+    assert gistline.load(desk).cascade.tiers[-1].prototypes is None
+
+
+def test_a_stored_classifier_answers_with_them():
+    model = gistline.load(ROOT / "tests" / "format5" / "classifier")
     encoder, passages = model.cascade.tiers[-1], model.reader.read(["My parcel is late"])
     logits, states = encoder.embed(passages, 1)
     joined = encoder.prototypes.joined(logits, states[:, -1])

@@ -60,9 +60,11 @@ def train_classifier(
         learner = ClassifierLearner(config, origin, data)
     else:
         learner = ScratchClassifierLearner(config, origin, data)
-    sample = _prototype_pieces(job, config, data)
+    enough = len(dev) >= ENOUGH_ROWS
+    # On a small file, prototypes gain nothing and can outvote a right answer.
+    sample = _prototype_pieces(job, config, data) if enough else 0
     seconds_after = student_seconds + sample / EMBEDDED_PIECES_PER_SECOND
-    fitted = job.fit(learner, dev if len(dev) >= ENOUGH_ROWS else [], len(dev), seconds_after)
+    fitted = job.fit(learner, dev if enough else [], len(dev), seconds_after)
     tiers = [_as_tier(job, learner)]
     table = learner.network.get_parameter("encoder.pieces.weight").data
     prototypes = learn_prototypes(tiers[0], data, sample) if sample else None
