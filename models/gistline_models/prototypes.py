@@ -11,6 +11,12 @@ from gistline_models.stored_arrays import StoredArrays
 SHARPNESS = 33  # of the soft maximum over a label's cosines
 
 
+def placed(states: Floats, mean: Floats, axes: Floats) -> Floats:
+    """[text, axis]: each state's direction from the mean."""
+    # Not BLAS, whose rounding changes with the number of rows.
+    return unit(np.einsum("td,ad->ta", states - mean, axes))
+
+
 @dataclass(frozen=True)
 class Prototypes(StoredArrays):
     """Each is the mean direction of a few similar training texts with one label."""
@@ -20,13 +26,9 @@ class Prototypes(StoredArrays):
     directions: Floats  # [label, prototype, axis]
     scale: Floats  # brings `nearness` to the spread of the network's logits
 
-    def placed(self, states: Floats) -> Floats:
-        # Not BLAS, whose rounding changes with the number of rows.
-        return unit(np.einsum("td,ad->ta", states - self.mean, self.axes))
-
     def nearness(self, states: Floats) -> Floats:
         """[text, label], from [text, dim]."""
-        cosines = np.einsum("ta,lpa->tlp", self.placed(states), self.directions)
+        cosines = np.einsum("ta,lpa->tlp", placed(states, self.mean, self.axes), self.directions)
         return np.log(np.exp(SHARPNESS * cosines).mean(axis=2)) / SHARPNESS
 
     def joined(self, logits: Floats, states: Floats) -> Floats:

@@ -54,14 +54,8 @@ class SourceIndex:
         """Whether the source has the last `context` words and then the offer, side by side."""
         if step.history.shape[2] <= context:
             return np.zeros(step.words.shape, dtype=bool)
-        if "places" not in step.known:
-            recent = step.history[:, :, -LONGEST_CONTEXT:]
-            step.known["places"] = (
-                step.read(self.places, recent),
-                step.read(self.places, step.words),
-            )
         if ("continues", context) not in step.known:
-            recent, offered = step.known["places"]
+            recent, offered = self._places_at(step)
             side, texts = self.length + 1, step.texts[:, None, None]
             run = recent[:, :, -context, None]
             following = [*(recent[:, :, back, None] for back in range(1 - context, 0)), offered]
@@ -72,9 +66,19 @@ class SourceIndex:
 
     def just_continued(self, step: Step) -> Flags:
         """Whether the source has the last two words side by side."""
-        recent = step.read(self.places, step.history[:, :, -2:])
+        recent = self._places_at(step)[0][:, :, -2:]
         pairs = self._runs[0][step.texts[:, None, None], recent[:, :, :1], recent[:, :, -1:]]
         return pairs < self.length
+
+    def _places_at(self, step: Step) -> tuple[Ids, Ids]:
+        """Of the last words, and of the offers."""
+        if "places" not in step.known:
+            recent = step.history[:, :, -LONGEST_CONTEXT:]
+            step.known["places"] = (
+                step.read(self.places, recent),
+                step.read(self.places, step.words),
+            )
+        return step.known["places"]
 
     @cached_property
     def _runs(self) -> list[NDArray[np.int16]]:

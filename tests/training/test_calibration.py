@@ -44,9 +44,9 @@ def test_scaling_undoes_overconfidence_and_ignores_a_useless_tier():
     rng = np.random.default_rng(0)
     logits, noise = rng.normal(0, 2, (2, 4000, 5)).astype(np.float32)
     truth = np.eye(5, dtype=np.float32)[(logits + rng.gumbel(size=logits.shape)).argmax(axis=1)]
-    mix = _fit_mix([noise, 3 * logits], truth, [0.5, 0.5], multi_label=False)
+    mix = _fit_mix([noise, 3 * logits], truth, [0.5, 0.5], [], multi_label=False)
     assert mix.weights == pytest.approx([0, 1 / 3], abs=0.05)
-    unmoved = _fit_mix([logits[:0]], truth[:0], [2], multi_label=False)
+    unmoved = _fit_mix([logits[:0]], truth[:0], [2], [], multi_label=False)
     assert (unmoved.weights, unmoved.biases, unmoved.upper_slope) == ([2], [0] * 5, None)
 
 
@@ -55,7 +55,7 @@ def test_a_multi_label_model_that_overstates_only_its_likely_labels_is_put_right
     odds = rng.normal(-3, 2.5, (4000, 20)).astype(np.float32)
     truth = (rng.random(odds.shape) < chances_from(odds, True)).astype(np.float32)
     stated = np.where(odds > 0, 2 * odds, odds)
-    mix = _fit_mix([stated], truth, [1], multi_label=True)
+    mix = _fit_mix([stated], truth, [1], [], multi_label=True)
     assert mix.upper_slope == pytest.approx(0.5, abs=0.05)
     assert np.abs(chances_from(mixed([stated], mix), True) - chances_from(odds, True)).max() < 0.04
 
@@ -65,7 +65,7 @@ def test_only_a_label_that_is_given_too_seldom_gets_a_bias():
     logits = rng.normal(0, 3, (1000, 20)).astype(np.float32)
     noisy = logits + rng.gumbel(size=logits.shape) + 3 * (np.arange(20) == 0)
     truth = np.eye(20, dtype=np.float32)[noisy.argmax(axis=1)]
-    biases = _fit_mix([logits], truth, [1], multi_label=False).biases
+    biases = _fit_mix([logits], truth, [1], [], multi_label=False).biases
     assert biases == pytest.approx([3] + [0] * 19, abs=0.5)
 
 

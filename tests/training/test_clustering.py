@@ -6,15 +6,18 @@ import numpy as np
 import pytest
 
 import gistline
+from gistline_models.prototypes import placed
 from gistline_models.tiers import Embedding
 from gistline_training.clustering import learn_prototypes
-from tests.support import ROOT
+from gistline_training.configs import read_config
+from gistline_training.origins import choose_origin
+from tests.support import ROOT, TICKETS, examples_in, labelled
 
 
 def prototypes_of(states, labels, count):
     truth = np.eye(count, dtype=np.float32)[labels]
     data = SimpleNamespace(
-        balanced_sample=lambda _: np.arange(len(states)),
+        balanced_sample=lambda _, least: np.arange(len(states)),
         passages=SimpleNamespace(take=lambda rows: rows),
         truth=lambda rows: truth[rows],
     )
@@ -40,7 +43,21 @@ def test_labels_that_no_line_can_part_are_told_apart_however_rare():
 def test_no_prototype_is_a_single_rows_state():
     states = np.random.default_rng(1).normal(size=(200, 32)).astype(np.float32)
     found = prototypes_of(states, np.arange(200) % 2, count=2)
-    assert (found.directions @ found.placed(states).T).max() < 0.99
+    assert (found.directions @ placed(states, found.mean, found.axes).T).max() < 0.99
+
+
+def test_the_least_sample_still_has_two_rows_of_each_label(tiny_config):
+    config = read_config("classifier", file=tiny_config)
+    data = labelled(config, choose_origin(config, [], None, print), examples_in(TICKETS))
+    counts = []
+
+    def embed(passages, _):
+        counts.append(len(passages))
+        states = np.random.default_rng(1).normal(size=(len(passages), 1, 32))
+        return Embedding(states[:, 0], states)
+
+    learn_prototypes(SimpleNamespace(embed=embed), data, pieces=1)
+    assert counts == [2 * len(data.labels)]
 
 
 @pytest.mark.parametrize("labels", [[0, 1], [0, 0, 0, 0, 0, 2]], ids=["one row each", "one none"])

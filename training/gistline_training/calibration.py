@@ -50,9 +50,8 @@ def calibrate(
     for depth in range(1, len(tiers) + 1):
         raw = [opinion.logits for opinion in opinions[:depth]]
         usual = [scale / depth for scale in scales[:depth]]
-        mix = _fit_mix(raw, truth, usual, dev.multi_label)
         share = STRANGE if depth == len(tiers) and not dev.multi_label else PLAINLY_STRANGE
-        settings.append(mix.model_copy(update={"strange_above": limits(depth - 1, share)}))
+        settings.append(_fit_mix(raw, truth, usual, limits(depth - 1, share), dev.multi_label))
         logits.append(mixed(raw, settings[-1]))
 
     lines = label_thresholds(chances_from(logits[-1], True), truth) if dev.multi_label else None
@@ -71,7 +70,11 @@ def calibrate(
 
 
 def _fit_mix(
-    logits: Sequence[Floats], truth: Floats, usual: list[float], multi_label: bool
+    logits: Sequence[Floats],
+    truth: Floats,
+    usual: list[float],
+    strange_above: list[float],
+    multi_label: bool,
 ) -> TierCalibration:
     """Temperature scaling (Guo et al. 2017) for each tier, and a bias for each label.
 
@@ -102,7 +105,7 @@ def _fit_mix(
         weights=weights().tolist(),
         biases=[round(bias, 3) for bias in biases.tolist()],
         upper_slope=bend.exp().item() if multi_label else None,
-        strange_above=[],
+        strange_above=strange_above,
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from gistline_models.batching import usable_cores
 from gistline_models.familiarity import unit
 from gistline_models.passages import Floats
-from gistline_models.prototypes import Prototypes
+from gistline_models.prototypes import Prototypes, placed
 from gistline_models.tiers import Tier
 from gistline_training.labelled import Labelled
 
@@ -19,17 +19,17 @@ ROUNDS = 8
 
 def learn_prototypes(tier: Tier, data: Labelled, pieces: int) -> Prototypes:
     """From a sample of about so many pieces."""
-    rows = data.balanced_sample(pieces)
+    rows = data.balanced_sample(pieces, least=FEWEST_ROWS)
     logits, views = tier.embed(data.passages.take(rows), usable_cores())
     states, members = views[:, -1], data.truth(rows.tolist()).T > 0
     mean = states.mean(axis=0)
-    axes = np.linalg.eigh((states - mean).T @ (states - mean)).eigenvectors[:, -MOST_AXES:]
-    frame = Prototypes(mean, np.ascontiguousarray(axes.T), np.zeros(0), np.ones(1))
-    points = frame.placed(states)
+    axes = np.linalg.eigh((states - mean).T @ (states - mean)).eigenvectors.T[-MOST_AXES:].copy()
+    points = placed(states, mean, axes)
     groups = [_centres(points[own], MOST_PROTOTYPES // len(members)) for own in members]
     # A label with few has them repeated, so that it is as likely as one with many.
     shape = max(map(len, groups)), points.shape[1]
-    found = replace(frame, directions=np.stack([np.resize(group, shape) for group in groups]))
+    directions = np.stack([np.resize(group, shape) for group in groups])
+    found = Prototypes(mean, axes, directions, scale=np.ones(1))
     spread = found.nearness(states).std(axis=1).mean()
     return replace(found, scale=np.array(logits.std(axis=1).mean() / (spread + 1e-6)))
 

@@ -67,8 +67,8 @@ class Labelled:
         rivals = len(self.passages) - counts if self.multi_label else counts.max()
         return np.sqrt(rivals / counts).clip(1, MOST_RARITY)
 
-    def balanced_sample(self, pieces: int) -> Integers:
-        """Rows of each label in turn, up to so many pieces, but at least one of each."""
+    def balanced_sample(self, pieces: int, least: int = 1) -> Integers:
+        """Rows of each label in turn, up to so many pieces, but `least` of each that has them."""
         rows = random.Random(0).sample(range(len(self.passages)), len(self.passages))
         seen: Counter[int] = Counter()
         turns = []
@@ -78,4 +78,4 @@ class Labelled:
             seen.update(places)
         ordered = np.array(rows)[np.argsort(turns, kind="stable")]
         fitting = (self.passages.lengths[ordered].cumsum() <= pieces).sum()
-        return ordered[: max(fitting, turns.count(0))]
+        return ordered[: max(fitting, sum(turn < least for turn in turns))]
