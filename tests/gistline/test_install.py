@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 import venv
+from functools import partial
 
 import pytest
 
@@ -69,3 +70,16 @@ def test_it_answers_and_serves_and_with_the_extra_trains(
     tag = call(*train).stdout.strip()
     with local_service([gistline, "serve", "--classifier", "desk"], **here) as service:
         assert service.post("/v1/classify", texts=["a"])["model"] == tag
+
+
+def test_the_command_for_an_extra_works_in_the_demos_editable_install(tmp_path):
+    checkout = copy_checkout(tmp_path / "my checkout")
+    venv.create(tmp_path / "venv", with_pip=True)
+    python = tmp_path / "venv" / "bin" / "python"
+    run = partial(subprocess.run, capture_output=True, text=True, cwd=tmp_path)
+    run([python, "-m", "pip", "install", "--no-deps", "-e", checkout], check=True)
+    run([python, "-m", "pip", "install", "pydantic"], check=True)
+    script = "import gistline_models.extras as e; e.require_extra('train', ['torch'], 'It')"
+    install = shlex.split(run([python, "-c", script]).stderr.splitlines()[-1])
+    assert install[-2:] == ["-e", f"{checkout}[train]"]
+    assert "Would install gistline" in run([*install, "--dry-run", "--no-deps"]).stdout
