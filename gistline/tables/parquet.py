@@ -1,6 +1,6 @@
 """Parquet, a few thousand rows at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -64,20 +64,34 @@ def _values(column: Any, unmarked_text: bool) -> list[Any]:
     if unmarked_text:
         return column.cast(pyarrow.large_string()).to_pylist()
     # Python's own times stop at microseconds, and at the years 1 and 9999.
-    if "[ns" not in str(column.type):
-        with suppress(OverflowError):
-            return column.to_pylist()
-    shown = column.cast(_without_times(column.type)).to_pylist()
+    with suppress(pyarrow.ArrowInvalid, OverflowError):
+        if "[ns" in str(column.type):  # pandas' usual unit, even for whole days
+            return column.cast(_retyped(column.type, _in_microseconds)).to_pylist()
+        return column.to_pylist()
+    shown = column.cast(_retyped(column.type, _without_times)).to_pylist()
     return [None if one is None else Foreign(one, column, row) for row, one in enumerate(shown)]
 
 
-def _without_times(kind: Any) -> Any:
+def _retyped(kind: Any, change: Callable[[Any], Any]) -> Any:
+    """With each type inside it changed, however deep."""
     if types.is_struct(kind):
-        return pyarrow.struct([(field.name, _without_times(field.type)) for field in kind])
+        return pyarrow.struct([(field.name, _retyped(field.type, change)) for field in kind])
     if types.is_map(kind):
-        return pyarrow.map_(_without_times(kind.key_type), _without_times(kind.item_type))
+        return pyarrow.map_(_retyped(kind.key_type, change), _retyped(kind.item_type, change))
     if types.is_nested(kind):
-        return pyarrow.large_list(_without_times(kind.value_type))
+        return pyarrow.large_list(_retyped(kind.value_type, change))
+    return change(kind)
+
+
+def _in_microseconds(kind: Any) -> Any:
+    if types.is_timestamp(kind):
+        return pyarrow.timestamp("us", kind.tz)
+    if types.is_duration(kind):
+        return pyarrow.duration("us")
+    return pyarrow.time64("us") if types.is_time64(kind) else kind
+
+
+def _without_times(kind: Any) -> Any:
     if types.is_duration(kind):
         return pyarrow.int64()
     return pyarrow.string() if types.is_temporal(kind) else kind

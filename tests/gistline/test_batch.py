@@ -195,6 +195,27 @@ def test_parquet_keeps_its_types_and_converts_to_the_others(desk, tmp_path):
         assert json.loads(first["events"]) == [{"at": "1970-01-01 00:00:00.000000005"}]
 
 
+@pytest.mark.parametrize("ending", [".csv", ".jsonl", ".xlsx", ".parquet"])
+def test_the_unit_of_a_parquet_time_changes_no_output(desk, tmp_path, ending):
+    moment, outputs = datetime.datetime(2026, 3, 1, 9, 30, 0, 250_000), []
+    for unit in ("us", "ns"):
+        columns = {
+            "at": (moment, pyarrow.timestamp(unit)),
+            "zoned": (moment, pyarrow.timestamp(unit, "Europe/Paris")),
+            "clock": (moment.time(), pyarrow.time64(unit)),
+            "span": (datetime.timedelta(hours=2), pyarrow.duration(unit)),
+            "events": ([moment], pyarrow.list_(pyarrow.timestamp(unit))),
+        }
+        times = {name: pyarrow.array([cell, None], kind) for name, (cell, kind) in columns.items()}
+        table = pyarrow.table({"text": ["a", "b"], **times})
+        pyarrow.parquet.write_table(table, source := tmp_path / f"{unit}.parquet")
+        gistline.batch(desk, source, output := tmp_path / f"out-{unit}{ending}")
+        outputs.append(records_in(output))
+    assert outputs[0] == outputs[1]
+    if ending == ".parquet":
+        assert pyarrow.parquet.read_table(output).select(table.column_names).equals(table)
+
+
 def test_parquet_from_spark_or_impala_keeps_its_texts_and_far_dates(desk, tmp_path):
     until = [datetime.datetime(9999, 12, 31), datetime.datetime(1, 1, 1)]
     table = pyarrow.table({"text": ["Café".encode(), b"b"], "key": [b"a", b"\xff"], "until": until})
