@@ -13,11 +13,10 @@ import psutil
 
 import gistline
 from benchmarks.bare import Recorder
-from benchmarks.classifier_runs import Run
 from benchmarks.pages import table
 from benchmarks.summarizer_runs import OTHERS
 from benchmarks.timing import measured, seconds
-from benchmarks.workspace import GISTLINE, DataSet, save_pairs
+from benchmarks.workspace import GISTLINE, DataSet, save_pairs, trained
 from examples.local_service import SERVE, LocalService, local_service
 from gistline_service import registry
 from gistline_service.web.schemas import MOST_TEXTS
@@ -50,11 +49,13 @@ def languages(root: Path, work: Path) -> list[Language]:
     papers = "".join(DataSet(root, "summarizer", "csl_zh").texts("test"))
     [csl] = [run for run in OTHERS if run.name == "csl_zh"]
     starters = map(registry.find, ("starter-summarizer", "starter-classifier"))
-    trained = csl.ours(root, work), Run.on(root, work, "thucnews_zh").entry()
+    titles = DataSet(root, "classifier", "thucnews_zh").file("train")
+    brief = trained("classifier", "thucnews_zh-brief", titles, "--minutes", "3")
+    chinese = csl.ours(root, work), brief
     return [
         Language("English", news.split(), " ", dict(zip(FEATURES, starters, strict=True))),
         Language(
-            "Chinese", list(papers.replace(" ", "")), "", dict(zip(FEATURES, trained, strict=True))
+            "Chinese", list(papers.replace(" ", "")), "", dict(zip(FEATURES, chinese, strict=True))
         ),
     ]
 

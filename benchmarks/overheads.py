@@ -23,8 +23,9 @@ SCRIPT = Path(sys.executable).with_name("gistline")
 T5 = f"""
 import sys
 from transformers import AutoTokenizer, T5ForConditionalGeneration
-tokenizer = AutoTokenizer.from_pretrained("{CHECKPOINT}", local_files_only=True)
-model = T5ForConditionalGeneration.from_pretrained("{CHECKPOINT}", local_files_only=True)
+cached = "--download" not in sys.argv
+tokenizer = AutoTokenizer.from_pretrained("{CHECKPOINT}", local_files_only=cached)
+model = T5ForConditionalGeneration.from_pretrained("{CHECKPOINT}", local_files_only=cached)
 written = model.generate(**tokenizer("{PROMPT}" + sys.argv[1], return_tensors="pt"))
 print(tokenizer.decode(written[0], skip_special_tokens=True))
 """
@@ -102,6 +103,7 @@ def measure(root: Path, work: Path) -> str:
     texts, many = data.texts("test"), data.texts("train")[:COMMAND_TEXTS]
     tickets = DataSet(root, "classifier", "banking77").texts("test")
     GIGAWORD.ours(root, work)
+    _command(sys.executable, "-c", T5, texts[0], "--download")()  # untimed
     rows = [*_bulk("starter-summarizer", texts, many), *_bulk(GIGAWORD.name, texts, many)]
     rows += [_cores("summarizer", texts), _cores("classifier", tickets * 4)]
 
