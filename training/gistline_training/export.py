@@ -12,6 +12,7 @@ from gistline_training.quantize import quantize
 from gistline_training.stages import Stage
 
 OPSET = 20
+LARGEST = {("Softmax", 4), ("Gelu", 3)}  # by operator and rank
 
 
 def export(stage: Stage, file: Path) -> None:
@@ -42,13 +43,31 @@ def export(stage: Stage, file: Path) -> None:
         )
     assert program
     model = optimizer.optimize(quantize(program.model_proto))
+    _keep_largest_shapes(model.graph)
     _drop_notes(model.graph)
     onnx.save(model, file)
 
 
+def _keep_largest_shapes(graph: onnx.GraphProto) -> None:
+    """Keeps the shapes of the attention maps and the feed-forward states, and drops the others.
+
+    The runtime's layers share a buffer where they know that its shape fits. Fresh blocks of this
+    size would fragment the heap. With every shape known, it fuses nodes into slower ones.
+    """
+    operators = {node.output[0]: node.op_type for node in graph.node}
+    largest = [
+        value.type
+        for value in graph.value_info
+        if (operators.get(value.name), len(value.type.tensor_type.shape.dim)) in LARGEST
+    ]
+    kept = [value for value in graph.value_info if value.type in largest]
+    graph.ClearField("value_info")
+    graph.value_info.extend(kept)
+
+
 def _drop_notes(graph: onnx.GraphProto) -> None:
     """The exporter's notes hold stack traces, with the paths of the machine that trained."""
-    graph.ClearField("value_info")
-    for part in [graph, *graph.node, *graph.input, *graph.output, *graph.initializer]:
+    values = [*graph.input, *graph.output, *graph.value_info, *graph.initializer]
+    for part in [graph, *graph.node, *values]:
         part.ClearField("metadata_props")
         part.ClearField("doc_string")
